@@ -1,0 +1,27 @@
+"""Fair grades and right answers from fallible judges, with no answer key."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from panelwise.errors import InputError as InputError
+
+if TYPE_CHECKING:
+    from panelwise.api.grade import grade as grade
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that `import panelwise` and `--help` don't wait for Numba and Polars.
+_HOMES = {
+    "grade": "api.grade",
+}
+__all__ = ["InputError", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'panelwise' has no attribute {name!r}")
+    return getattr(import_module(f"panelwise.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,5 @@
+import sys
+
+from panelwise.cli import main
+
+sys.exit(main())

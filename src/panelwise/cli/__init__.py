@@ -1,0 +1,33 @@
+"""The `panelwise` command: a thin layer over the Python functions."""
+
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+import panelwise
+from panelwise.cli.grade import grade
+from panelwise.errors import InputError
+
+app = App(
+    name="panelwise",
+    help=panelwise.__doc__,
+    version=panelwise.__version__,
+    help_format="plaintext",
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+app.command(grade)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. The status is 0 when done, 2 for bad input and 3 when not converged."""
+    try:
+        return int(app(arguments, exit_on_error=False) or 0)
+    except CycloptsError:
+        return 2
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

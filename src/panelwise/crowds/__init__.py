@@ -1,0 +1,1 @@
+"""Right answers from votes and predictions."""

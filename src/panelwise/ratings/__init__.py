@@ -1,0 +1,1 @@
+"""Rater models, and the grades and diagnostics that follow from them."""

@@ -1,0 +1,41 @@
+"""Validated ratings."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from panelwise.tables.reading import Facet, Reading
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """One row for each score, in an order that does not depend on the source's.
+
+    `table` has the text columns person, task, criterion and rater ("" where the source has no task or
+    criterion) and the float column score. It may have time (numbers or datetimes), weight (above 0), and
+    the text columns named in `further`.
+    """
+
+    table: pl.DataFrame
+    reading: Reading = field(default_factory=Reading)
+    scales: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """The lowest and highest possible score of each criterion, where the user or the file states them."""
+    further: tuple[str, ...] = ()
+    same_people: bool = False
+    """Whether a person and a rater with the same name are one human."""
+    _facets: dict[str, Facet] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def facet(self, column: str) -> Facet:
+        if column not in self._facets:
+            self._facets[column] = Facet.of(self.table[column])
+        return self._facets[column]
+
+    @cached_property
+    def score(self) -> NDArray[np.float64]:
+        return self.table["score"].to_numpy()
+
+    def __len__(self) -> int:
+        return self.table.height

@@ -1,0 +1,40 @@
+"""Validated responses."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from panelwise.tables.reading import Facet, Reading
+
+
+@dataclass(frozen=True)
+class Responses:
+    """One row for each question and respondent, in an order that does not depend on the source's.
+
+    `table` has the text columns question and respondent, and any of the text column answer and the float
+    columns confidence, probability, predicted_probability, estimate and predicted_estimate. Rankings have
+    the text columns options, answer and predicted_answer. Null means skipped.
+    """
+
+    table: pl.DataFrame
+    options: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """Each question's possible answers, as typed. A yes/no question has (no, yes), in that order."""
+    choice: NDArray[np.int32] | None = None
+    """Each row's answer as a place among its question's options, or -1 where skipped."""
+    predicted: NDArray[np.float64] | None = None
+    """Rows × options: predicted shares that sum to 1, with 0 past a question's options and NaN if skipped."""
+    reading: Reading = field(default_factory=Reading)
+
+    @cached_property
+    def question(self) -> Facet:
+        return Facet.of(self.table["question"])
+
+    @cached_property
+    def respondent(self) -> Facet:
+        return Facet.of(self.table["respondent"])
+
+    def __len__(self) -> int:
+        return self.table.height
