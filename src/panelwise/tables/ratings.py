@@ -26,12 +26,22 @@ class Ratings:
     further: tuple[str, ...] = ()
     same_people: bool = False
     """Whether a person and a rater with the same name are one human."""
+    task_scales: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
+    """Stated scales that differ by task, under (task, criterion). `scale` looks in both places."""
+    model: str | None = None
+    """The model that a FACETS specification asks for."""
+    anchors: pl.DataFrame | None = None
+    """A FACETS specification's facet, element and measure: higher is abler, harsher or harder."""
     _facets: dict[str, Facet] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def facet(self, column: str) -> Facet:
         if column not in self._facets:
             self._facets[column] = Facet.of(self.table[column])
         return self._facets[column]
+
+    def scale(self, task: str, criterion: str) -> tuple[float, float] | None:
+        """The stated lowest and highest score of a criterion on a task, if any."""
+        return self.task_scales.get((task, criterion), self.scales.get(criterion))
 
     @cached_property
     def score(self) -> NDArray[np.float64]:
