@@ -1,0 +1,1 @@
+"""McCoy and Prelec's possible worlds model, its variants and its simulator."""
