@@ -1,0 +1,116 @@
+"""Effective sample size and R-hat, as Vehtari and others (2021) define them and ArviZ computes them.
+
+Draws are arrays of batch × draw × parameter × 16 chains.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from panelwise.sampling.kernels import inline, kernel
+from panelwise.sampling.lanes import WIDTH, Rows, load, splat, store, total, zeros
+
+Floats = NDArray[np.float64]
+
+
+def split_diagnostics(draws: Rows, count: int) -> tuple[Floats, Floats]:
+    """Each parameter's effective size for its mean, and its split R-hat, from the first `count` draws."""
+    size, rhat = np.empty(draws.shape[2]), np.empty(draws.shape[2])
+    _diagnose(draws, count, zeros(2 * len(draws), count // 2), size, rhat)
+    return size, rhat
+
+
+def ranked_diagnostics(draws: Rows, count: int) -> tuple[Floats, Floats]:
+    """Each parameter's bulk effective size and rank-normalised R-hat, which heavy tails cannot fool."""
+    from scipy.special import ndtri
+
+    batches, _, parameters, _ = draws.shape
+    halves = np.r_[: count // 2, count - count // 2 : count]
+    values = batches * len(halves) * WIDTH
+    score_of_doubled_rank = ndtri((np.arange(2 * values) / 2 + 5 / 8) / (values + 1 / 4)).astype(np.float32)
+    scores, scratch = zeros(batches, len(halves), 1), zeros(2 * batches, count // 2)
+    size, rhat = np.empty((parameters, 2)), np.empty((parameters, 2))
+    for parameter in range(parameters):
+        column = draws[:, :, parameter].take(halves, axis=1).ravel()
+        for folded in range(2):
+            order = np.argsort(column)
+            _score_ranks(column, order, score_of_doubled_rank, scores.reshape(-1))
+            _diagnose(scores, len(halves), scratch, size[parameter, folded:], rhat[parameter, folded:])
+            column = np.abs(column - column[order[values // 2 - 1 : values // 2 + 1]].mean())
+    return size[:, 0], rhat.max(axis=1)
+
+
+def moment_diagnostics(between: Floats, within: Floats, chains: int, count: int) -> tuple[Floats, Floats]:
+    """Effective size and R-hat from the variances between and within chains, where draws were not kept."""
+    pooled = within * (count - 1) / count + between
+    with np.errstate(invalid="ignore", divide="ignore"):
+        size = np.fmin(chains * pooled / between, chains * count)
+        return size, np.where(pooled == 0, 1.0, np.sqrt(pooled / within))
+
+
+@kernel
+def _score_ranks(values: Rows, order: NDArray[np.intp], score_of_doubled_rank: Rows, scores: Rows) -> None:
+    first = 0
+    for last in range(len(order)):
+        if last + 1 == len(order) or values[order[last + 1]] != values[order[first]]:
+            for tied in range(first, last + 1):
+                scores[order[tied]] = score_of_doubled_rank[first + last]
+            first = last + 1
+
+
+@inline
+def _autocovariances(centred: Rows, lag: int) -> tuple[float, float]:
+    """At `lag` and the next lag, averaged over the half chains."""
+    halves, length, _ = centred.shape
+    this, following = splat(0.0), splat(0.0)
+    for half in range(halves):
+        start, stop = half * length, (half + 1) * length - lag - 1
+        for row in range(start, stop):
+            value = load(centred, row)
+            this += value * load(centred, row + lag)
+            following += value * load(centred, row + lag + 1)
+        this += load(centred, stop) * load(centred, stop + lag)
+    return total(this) / centred.size, total(following) / centred.size
+
+
+@kernel
+def _diagnose(draws: Rows, count: int, centred: Rows, size: Floats, rhat: Floats) -> None:
+    _, capacity, parameters, _ = draws.shape
+    halves, length, _ = centred.shape
+    chains = halves * WIDTH
+    for parameter in range(parameters):
+        origin = draws[0, 0, parameter, 0]
+        sum_of_means = sum_of_squared_means = 0.0
+        for half in range(halves):
+            first = half // 2 * capacity + half % 2 * (count - length)
+            mean = splat(0.0)
+            for draw in range(length):
+                value = load(draws, (first + draw) * parameters + parameter) - origin
+                store(centred, half * length + draw, value)
+                mean += value
+            mean /= length
+            for row in range(half * length, (half + 1) * length):
+                store(centred, row, load(centred, row) - mean)
+            sum_of_means += total(mean)
+            sum_of_squared_means += total(mean * mean)
+        between = (sum_of_squared_means - sum_of_means * sum_of_means / chains) / (chains - 1)
+        variance, covariance = _autocovariances(centred, 0)
+        within, pooled = variance * length / (length - 1), variance + between
+        if pooled == 0:
+            size[parameter], rhat[parameter] = centred.size, 1.0
+            continue
+        # Geyer's rule: add pairs of autocorrelations while they stay positive, and never let them rise.
+        even, pair = 1.0, 2 - (within - covariance) / pooled
+        ceiling, time, lag = pair, -1.0, 2
+        while lag < length - 2 and pair > 0:
+            ceiling = pair if pair < ceiling else ceiling
+            time += 2 * ceiling
+            this, following = _autocovariances(centred, lag)
+            even = 1 - (within - this) / pooled
+            pair = even + 1 - (within - following) / pooled
+            lag += 2
+        time += even if even > 0 or pair >= 0 else 0.0
+        shortest = 1 / math.log10(centred.size)
+        size[parameter] = centred.size / (shortest if time < shortest else time)
+        rhat[parameter] = math.sqrt(pooled / within)

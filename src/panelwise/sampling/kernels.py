@@ -1,0 +1,36 @@
+"""How functions are compiled, and the notice that the first run prints."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It is cached on disk and releases the GIL."""
+    return cast(Function, njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function))
+
+
+def inline(function: Function) -> Function:
+    """Compile a function that only kernels call. It must not allocate or return arrays."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(Function, njit(forceinline=True, error_model="numpy", **options)(function))  # type: ignore[call-overload]
+
+
+class _CompilationNotice(event.Listener):
+    shown = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.shown and event.data["dispatcher"].py_func.__module__.startswith("panelwise"):
+            self.shown = True
+            logging.getLogger("panelwise").warning("Compiling for this computer. Later runs skip this step.")
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompilationNotice())

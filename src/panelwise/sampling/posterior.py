@@ -1,0 +1,93 @@
+"""The draws of a run: kept within a memory budget, and summarised."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from panelwise.sampling.diagnostics import Floats
+from panelwise.sampling.kernels import kernel
+from panelwise.sampling.lanes import WIDTH, Rows, add_to, load, store, zeros
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """Draws and their summaries, with one entry for each parameter."""
+
+    draws: Rows
+    """Batch × draw × parameter × 16 chains."""
+    mean: Floats
+    sd: Floats
+    ess: Floats
+    rhat: Floats
+    converged: bool
+    sweeps: int
+    """How many sweeps each chain made, warm-up included."""
+
+    def by_chain(self, parameters: slice = slice(None)) -> Rows:
+        """Chain × draw × parameter."""
+        chosen = self.draws[:, :, parameters].transpose(0, 3, 1, 2)
+        return chosen.reshape(-1, *chosen.shape[2:])
+
+    def spaced(self, count: int, parameters: slice = slice(None)) -> Rows:
+        """Parameter × draw: `count` draws or all there are, as far apart in their chains as they can be."""
+        batches, kept = self.draws.shape[:2]
+        each = min(kept, -(-count // (batches * WIDTH)))
+        chosen = self.draws[:, :, parameters][:, np.linspace(kept - 1, 0, each).astype(int)]
+        return np.ascontiguousarray(chosen.transpose(2, 0, 1, 3)).reshape(chosen.shape[2], -1)
+
+
+class Trace:
+    """Evenly spaced draws of some parameters. When it fills, every other draw is dropped."""
+
+    def __init__(self, batches: int, parameters: NDArray[np.intp], budget: int) -> None:
+        self.parameters = parameters
+        capacity = budget // max(1, batches * len(parameters) * WIDTH * 4)
+        # Pages of memory that are never written cost nothing.
+        self.draws = zeros(batches, int(np.clip(capacity, 16, 4096)), len(parameters))
+        self.spacing = 1
+
+    def make_room(self, done: int, wanted: int) -> None:
+        while -(-wanted // self.spacing) > self.draws.shape[1]:
+            self.spacing *= 2
+            for draw in range(1, self.count(done)):
+                self.draws[:, draw] = self.draws[:, 2 * draw]
+
+    def count(self, sweeps: int) -> int:
+        return -(-sweeps // self.spacing)
+
+    def add(self, batch: int, sweep: int, draw: Rows) -> None:
+        if sweep % self.spacing == 0:
+            _copy_rows(draw, self.parameters, self.draws[batch, sweep // self.spacing])
+
+
+class Moments:
+    """Each chain's running mean and variance, over every sweep."""
+
+    def __init__(self, batches: int, parameters: int) -> None:
+        self._means, self._squares = zeros(batches, parameters), zeros(batches, parameters)
+
+    def add(self, batch: int, sweep: int, draw: Rows) -> None:
+        _update_moments(draw, sweep + 1, self._means[batch], self._squares[batch])
+
+    def summarise(self, sweeps: int) -> tuple[Floats, Floats, Floats]:
+        """The mean, the variance between chain means, and the variance within chains."""
+        return (
+            self._means.mean(axis=(0, 2), dtype=np.float64),
+            self._means.var(axis=(0, 2), ddof=1, dtype=np.float64),
+            self._squares.mean(axis=(0, 2), dtype=np.float64) / (sweeps - 1),
+        )
+
+
+@kernel
+def _copy_rows(source: Rows, rows: NDArray[np.intp], target: Rows) -> None:
+    for place in range(len(rows)):
+        store(target, place, load(source, rows[place]))
+
+
+@kernel
+def _update_moments(draw: Rows, count: int, means: Rows, squares: Rows) -> None:
+    for parameter in range(len(draw)):
+        gap = load(draw, parameter) - load(means, parameter)
+        add_to(means, parameter, gap * (1 / count))
+        add_to(squares, parameter, gap * gap * (1 - 1 / count))

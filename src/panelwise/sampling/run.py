@@ -1,0 +1,156 @@
+"""Run batches of 16 chains on threads until they have converged."""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
+from threading import Event
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from panelwise.parallel import thread_count
+from panelwise.progress import announce
+from panelwise.sampling.diagnostics import Floats, moment_diagnostics, ranked_diagnostics, split_diagnostics
+from panelwise.sampling.lanes import WIDTH, Rows, zeros
+from panelwise.sampling.posterior import Moments, Posterior, Trace
+
+MIN_ESS = 400
+STRICT_RHAT = 1.01
+LOOSE_RHAT = 1.05
+BATCHES = 2
+_DRAW_BYTES = 768 * 2**20
+# A run this many times longer than its warm-up mixes too slowly for that warm-up to be trusted.
+_WARM_UP_RATIO = 25
+
+
+class Chains(Protocol):
+    """Sixteen chains side by side."""
+
+    def warm_up(self, sweep: int, sweeps: int) -> None:
+        """Make sweep number `sweep` of a warm-up of `sweeps`. A slow run gets a second, longer warm-up."""
+
+    def sweep(self) -> None:
+        """Update every parameter once."""
+
+    def record(self, draw: Rows) -> None:
+        """Write the reported parameters into `draw`, which is parameter × 16."""
+
+
+def sample(
+    start: Callable[[np.random.Generator], Chains],
+    strict: NDArray[np.bool_],
+    *,
+    seed: int,
+    warm_up: int = 80,
+    min_sweeps: int = 200,
+    max_sweeps: int = 40_000,
+) -> Posterior:
+    """Sample until every parameter has an effective size of 400 and a small R-hat, or until `max_sweeps`.
+
+    Parameters
+    ----------
+    start
+        Makes one batch of chains. Each batch has its own random numbers, so threads change no result.
+    strict
+        For each reported parameter, whether its R-hat must reach 1.01, as those of the whole population
+        must, or 1.05, which suits one of thousands of individuals.
+    """
+    with ThreadPoolExecutor(min(BATCHES, thread_count())) as pool:
+        run = _Run(
+            [start(generator) for generator in np.random.default_rng(seed).spawn(BATCHES)], strict, pool
+        )
+        run.warm_up(warm_up)
+        wanted = min_sweeps
+        while True:
+            run.extend(wanted)
+            left = max_sweeps - run.spent
+            shortfall = run.shortfall(run.diagnose_strict(), STRICT_RHAT)
+            if shortfall <= 1 or left <= 0:
+                posterior, shortfall = run.summarise()
+                if posterior.converged or left <= 0:
+                    return posterior
+            needed = run.sweeps * float(np.clip(1.1 * shortfall, 1.2, 4))
+            if needed > _WARM_UP_RATIO * warm_up and left > 2 * needed:
+                warm_up *= 8
+                run.warm_up(warm_up)
+            wanted = min(math.ceil(needed), run.sweeps + max_sweeps - run.spent)
+
+
+class _Run:
+    def __init__(self, batches: list[Chains], strict: NDArray[np.bool_], pool: ThreadPoolExecutor) -> None:
+        self.batches, self.strict, self.pool = batches, strict, pool
+        self.latest = zeros(BATCHES, len(strict))
+        self.spent = 0
+
+    def warm_up(self, sweeps: int) -> None:
+        """Tune the chains, and forget any draws so far."""
+        self._advance(
+            "Warming up", lambda batch, sweep: self.batches[batch].warm_up(sweep, sweeps), 0, sweeps
+        )
+        self.sweeps = 0
+        self.moments = Moments(BATCHES, len(self.strict))
+        self.everything = Trace(BATCHES, np.arange(len(self.strict)), _DRAW_BYTES)
+        # The few strict parameters keep enough draws for their diagnostics when the rest are thinned.
+        self.watched = Trace(BATCHES, np.flatnonzero(self.strict), _DRAW_BYTES // 3)
+
+    def extend(self, sweeps: int) -> None:
+        self.everything.make_room(self.sweeps, sweeps)
+        self.watched.make_room(self.sweeps, sweeps)
+        self._advance("Sampling", self._draw, self.sweeps, sweeps)
+        self.sweeps = sweeps
+
+    def diagnose_strict(self) -> tuple[Floats, Floats]:
+        self.strict_diagnostics = ranked_diagnostics(self.watched.draws, self.watched.count(self.sweeps))
+        return self.strict_diagnostics
+
+    @staticmethod
+    def shortfall(diagnostics: tuple[Floats, Floats], limit: float) -> float:
+        """About how many times longer the run has to be. R-hat² − 1 falls in step with the length."""
+        size, rhat = diagnostics
+        factors = np.concatenate([MIN_ESS / size, (rhat**2 - 1) / (limit**2 - 1)])
+        return float(np.nan_to_num(factors, nan=np.inf).max(initial=0))
+
+    def summarise(self) -> tuple[Posterior, float]:
+        mean, between, within = self.moments.summarise(self.sweeps)
+        kept = self.everything.count(self.sweeps)
+        if kept >= min(self.sweeps, 100):
+            size, rhat = split_diagnostics(self.everything.draws, kept)
+        else:
+            size, rhat = moment_diagnostics(between, within, BATCHES * WIDTH, self.sweeps)
+        size[self.strict], rhat[self.strict] = self.strict_diagnostics
+        shortfall = max(
+            self.shortfall((size, rhat), LOOSE_RHAT), self.shortfall(self.strict_diagnostics, STRICT_RHAT)
+        )
+        draws, sd = self.everything.draws[:, :kept], np.sqrt(within * (1 - 1 / self.sweeps) + between)
+        return Posterior(draws, mean, sd, size, rhat, shortfall <= 1, self.spent), shortfall
+
+    def _draw(self, batch: int, sweep: int) -> None:
+        chains, latest = self.batches[batch], self.latest[batch]
+        chains.sweep()
+        chains.record(latest)
+        for keeper in (self.moments, self.everything, self.watched):
+            keeper.add(batch, sweep, latest)
+
+    def _advance(self, stage: str, step: Callable[[int, int], None], first: int, last: int) -> None:
+        """Take every batch through these sweeps. This thread only watches, so Ctrl-C stops them at once."""
+        stop, reached = Event(), [first] * BATCHES
+
+        def work(batch: int, until: int) -> None:
+            while reached[batch] < until and not stop.is_set():
+                step(batch, reached[batch])
+                reached[batch] += 1
+
+        announce(stage, first / last)
+        # Kernels compile on first use, which only this thread can interrupt.
+        work(0, 1)
+        try:
+            jobs = [self.pool.submit(partial(work, batch, last)) for batch in range(BATCHES)]
+            while wait(jobs, timeout=0.1).not_done:
+                announce(stage, sum(reached) / (BATCHES * last))
+            for job in jobs:
+                job.result()
+        finally:
+            stop.set()
+        self.spent += last - first

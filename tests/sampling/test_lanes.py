@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from panelwise.sampling import random
+from panelwise.sampling.kernels import kernel
+from panelwise.sampling.lanes import exp, load, log, splat, store, zeros
+
+
+@kernel
+def exp_and_log(values, exps, logs):
+    for row in range(len(values)):
+        store(exps, row, exp(load(values, row)))
+        store(logs, row, log(load(exps, row)))
+
+
+@kernel
+def draw(stream, shape, uniforms, normals, gammas):
+    for row in range(len(uniforms)):
+        store(uniforms, row, random.uniform(stream))
+        store(normals, row, random.normal(stream))
+        store(gammas, row, random.gamma(stream, splat(shape)))
+
+
+def test_exp_and_log_are_as_good_as_float32_allows():
+    values, exps, logs = zeros(3, 10_000)
+    values.flat = np.linspace(-80, 80, values.size)
+    exp_and_log(values, exps, logs)
+    allowed = 4e-7 + 1.5e-7 * np.abs(values)
+    assert (np.abs(exps / np.exp(values.astype(float)) - 1) < allowed).all()
+    assert (np.abs(logs - np.log(exps.astype(float))) < allowed).all()
+
+
+@pytest.mark.parametrize("shape", [1.0, 2.5, 900.0, 1100.0, 500_000.0])
+def test_random_numbers_follow_their_distributions(shape):
+    uniforms, normals, gammas = zeros(3, 20_000)
+    draw(random.new_stream(np.random.default_rng(int(shape))), shape, uniforms, normals, gammas)
+    for values, law in [(uniforms, stats.uniform), (normals, stats.norm), (gammas, stats.gamma(shape))]:
+        assert stats.kstest(values.ravel(), law.cdf).pvalue > 1e-5
+    assert np.abs(np.corrcoef(normals.T) - np.eye(16)).max() < 5 / np.sqrt(len(normals))
