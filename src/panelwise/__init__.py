@@ -6,13 +6,19 @@ from typing import TYPE_CHECKING, Any
 from panelwise.errors import InputError as InputError
 
 if TYPE_CHECKING:
+    from panelwise.api.aggregate import aggregate as aggregate
+    from panelwise.api.evaluate import evaluate as evaluate
     from panelwise.api.grade import grade as grade
+    from panelwise.api.simulate_responses import simulate_responses as simulate_responses
 
 __version__ = "0.1.0"
 
 # Loaded on first use, so that `import panelwise` and `--help` don't wait for Numba and Polars.
 _HOMES = {
     "grade": "api.grade",
+    "aggregate": "api.aggregate",
+    "evaluate": "api.evaluate",
+    "simulate_responses": "api.simulate_responses",
 }
 __all__ = ["InputError", *_HOMES]
 

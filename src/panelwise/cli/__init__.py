@@ -6,7 +6,10 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 import panelwise
+from panelwise.cli.aggregate import aggregate
+from panelwise.cli.evaluate import evaluate
 from panelwise.cli.grade import grade
+from panelwise.cli.simulate import simulate
 from panelwise.errors import InputError
 
 app = App(
@@ -18,6 +21,9 @@ app = App(
     result_action="return_value",
 )
 app.command(grade)
+app.command(aggregate)
+app.command(evaluate)
+app.command(simulate)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

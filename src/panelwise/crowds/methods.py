@@ -33,10 +33,29 @@ _JUDGEMENTS = ("estimate|probability|confidence",)
 _META = (*_JUDGEMENTS, "predicted_probability|predicted_estimate")
 _NUMERIC = ("options", "numbers")
 _RANKED = ("options", "rankings")
+_KIND_OF_COLUMN = {"estimate": "numbers", "predicted_estimate": "numbers", "predicted_answer": "rankings"}
 
 METHODS = {
     "auto": Method("rules:majority", kinds=("options", "numbers", "rankings")),
     "majority": Method("rules:majority", _VOTES, _RANKED),
+    "confidence-weighted": Method("rules:confidence_weighted", _VOTES + _CONFIDENCE),
+    "maximum-confidence": Method("rules:maximum_confidence", _VOTES + _CONFIDENCE),
+    "surprisingly-popular": Method(
+        "surprise:surprisingly_popular", ("answer", "predicted_share|predicted_answer"), _RANKED
+    ),
+    "cultural-consensus": Method("consensus.cultural:cultural_consensus", _VOTES, two_options=True),
+    "cognitive-hierarchy": Method("consensus.hierarchy:cognitive_hierarchy", _CONFIDENCE, two_options=True),
+    "dawid-skene": Method("dawid_skene:dawid_skene", _VOTES),
+    "linear-pool": Method("pools:mean", _CONFIDENCE, two_options=True),
+    "log-pool": Method("pools:log_pool", _CONFIDENCE, two_options=True),
+    "extremized-mean": Method("pools:extremized_mean", _CONFIDENCE, two_options=True),
+    "logit-aggregator": Method("pools:logit_aggregator", _CONFIDENCE, two_options=True),
+    "surprisingly-confident": Method("pools:surprisingly_confident", _META, two_options=True),
+    "meta-probability": Method("pools:meta_probability", _META, _NUMERIC, two_options=True),
+    "minimal-pivot": Method("pools:minimal_pivot", _META, _NUMERIC, two_options=True),
+    "knowledge-weighted": Method("pools:knowledge_weighted", _META, _NUMERIC, two_options=True),
+    "mean": Method("pools:mean", _JUDGEMENTS, _NUMERIC, two_options=True),
+    "median": Method("pools:median", _JUDGEMENTS, _NUMERIC, two_options=True),
 }
 
 
@@ -47,7 +66,8 @@ def lacking(name: str, survey: "Survey") -> str | None:
         return f"{name} is for answers that are {' or '.join(method.kinds)}, and these are {survey.kind}"
     missing = [need for need in method.needs if not any(map(survey.has, need.split("|")))]
     if missing:
-        return f"{name} needs " + " and ".join(f"a {need.replace('|', ' or ')} column" for need in missing)
+        wanted = [[column for column in need.split("|") if _suits(column, survey.kind)] for need in missing]
+        return f"{name} needs " + ", and ".join(f"the column {' or '.join(either)}" for either in wanted)
     if method.two_options and survey.kind == "options" and survey.width > 2:
         widest = int(survey.option_counts.argmax())
         return (
@@ -55,6 +75,10 @@ def lacking(name: str, survey: "Survey") -> str | None:
             f"has {survey.option_counts[widest]}"
         )
     return None
+
+
+def _suits(column: str, kind: str) -> bool:
+    return column == "answer" or _KIND_OF_COLUMN.get(column, "options") == kind
 
 
 def usable(survey: "Survey") -> list[str]:
@@ -69,13 +93,18 @@ def check_name(name: str) -> None:
         raise InputError(f"There is no method {name!r}.{hint} Choose from: {', '.join(METHODS)}.")
 
 
-def decide(name: str, survey: "Survey", settings: Settings) -> "Verdict":
-    """Run a method, or say what it lacks."""
+def require(name: str, survey: "Survey") -> None:
+    """Refuse a method that cannot run on this survey, and say what it lacks."""
     check_name(name)
     if reason := lacking(name, survey):
         raise InputError(
             f"{survey.responses.reading.name}: {reason}. Methods that suit it: {', '.join(usable(survey))}."
         )
+
+
+def decide(name: str, survey: "Survey", settings: Settings) -> "Verdict":
+    """Run a method."""
+    require(name, survey)
     module, function = METHODS[name].home.split(":")
     verdict: Verdict = getattr(import_module(f"panelwise.crowds.{module}"), function)(survey, settings)
     return verdict

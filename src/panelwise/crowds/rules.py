@@ -1,10 +1,37 @@
-"""Rules that count votes."""
+"""Rules that count votes, plainly or by confidence."""
 
+import numpy as np
+
+from panelwise.crowds.rankings import rank_by_pairs
 from panelwise.crowds.settings import Settings
-from panelwise.crowds.survey import Survey
-from panelwise.crowds.verdict import Verdict
+from panelwise.crowds.survey import Survey, ratio
+from panelwise.crowds.verdict import Floats, Verdict
 
 
 def majority(survey: Survey, settings: Settings) -> Verdict:
     """The option with the most votes. Its share stands for its probability."""
+    if survey.kind == "rankings":
+        return rank_by_pairs(survey, None)
     return Verdict(probabilities=survey.shares)
+
+
+def confidence_weighted(survey: Survey, settings: Settings) -> Verdict:
+    """The option with the largest summed confidence."""
+    total, voters = _confidence_by_option(survey)
+    return Verdict(scores=np.where(voters > 0, total, -np.inf))
+
+
+def maximum_confidence(survey: Survey, settings: Settings) -> Verdict:
+    """The option whose voters are on average surest."""
+    return Verdict(scores=ratio(*_confidence_by_option(survey)))
+
+
+def _confidence_by_option(survey: Survey) -> tuple[Floats, Floats]:
+    """Questions × options: the summed confidence, and the number of voters who gave one."""
+    used = (survey.choice >= 0) & ~np.isnan(survey.confidence)
+    cells = survey.question.index[used].astype(np.int64) * survey.width + survey.choice[used]
+    total, voters = (
+        np.bincount(cells, weights, survey.votes.size).reshape(survey.votes.shape).astype(float)
+        for weights in (survey.confidence[used], None)
+    )
+    return total, voters

@@ -2,16 +2,21 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from panelwise.crowds.verdict import Floats
+from panelwise.errors import InputError
 from panelwise.tables.reading import Facet
 from panelwise.tables.responses import Responses
 
 Kind = Literal["options", "numbers", "rankings"]
+
+MOST_CELLS = 50_000_000
+"""The largest table of numbers, such as questions × options, that a method may hold."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,23 @@ class Survey:
     def width(self) -> int:
         """The length of every options axis."""
         predicted = self.responses.predicted
-        return max(2, int(self.option_counts.max()), 0 if predicted is None else predicted.shape[1])
+        width = max(2, int(self.option_counts.max()), 0 if predicted is None else predicted.shape[1])
+        if len(self.question) * width * (1 if predicted is None else width) > MOST_CELLS:
+            raise InputError(
+                f"{self.responses.reading.name}: {len(self.question):,} questions with up to {width:,} "
+                "options are too many. If the answers are numbers, call their column estimate."
+            )
+        return width
+
+    @cached_property
+    def labels(self) -> tuple[list[str], NDArray[np.int32]]:
+        """The options of all questions, and each one's place among them as questions × options, or -1."""
+        sets = {options: place for place, options in enumerate(dict.fromkeys(self.options))}
+        places = {label: place for place, label in enumerate(dict.fromkeys(chain.from_iterable(sets)))}
+        table = np.full((len(sets), self.width), -1, np.int32)
+        for options, row in sets.items():
+            table[row, : len(options)] = [places[label] for label in options]
+        return list(places), table[np.fromiter(map(sets.__getitem__, self.options), int, len(self.options))]
 
     @cached_property
     def choice(self) -> NDArray[np.int32]:
@@ -72,6 +93,13 @@ class Survey:
     def shares(self) -> Floats:
         """Questions × options: the share of votes, or NaN where nobody voted."""
         return ratio(self.votes, self.votes.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def predicted_shares(self) -> Floats:
+        """Questions × options: the mean predicted share, or NaN where nobody predicted."""
+        if self.responses.predicted is None:
+            return np.full(self.votes.shape, np.nan)
+        return np.column_stack([mean_by(self.question, shares) for shares in self.responses.predicted.T])
 
     @cached_property
     def probability(self) -> Floats:
@@ -99,6 +127,11 @@ class Survey:
         """A numeric column, with NaN where it was skipped or not collected."""
         table = self.responses.table
         return table[name].to_numpy() if name in table.columns else np.full(table.height, np.nan)
+
+
+def smallest_share(options: Any) -> Any:
+    """The floor on a share before a logarithm or a division: 1% with two options, less with more."""
+    return 0.02 / np.maximum(options, 2)
 
 
 def ratio(top: NDArray[Any], bottom: NDArray[Any]) -> Floats:

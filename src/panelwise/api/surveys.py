@@ -1,0 +1,86 @@
+"""What `aggregate` and `evaluate` share: their options, their reading and their first lines."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
+from typing import Any
+
+from panelwise.crowds.settings import Settings
+from panelwise.crowds.survey import Survey
+from panelwise.crowds.truth import Truth, match_truth
+from panelwise.crowds.verdict import Convergence
+from panelwise.errors import InputError
+from panelwise.tables.options import ResponseOptions
+from panelwise.tables.read import Source, read_responses, read_truth
+from panelwise.tables.reading import Reading
+
+
+def load_survey(source: Source, options: Mapping[str, Any]) -> tuple[Survey, Settings]:
+    """Sort keywords into the methods' options and the table's, and read the table."""
+    ours = {field.name for field in fields(Settings)}
+    if unknown := set(options) - ours - set(ResponseOptions.__annotations__):
+        choices = ", ".join(sorted([*ours, *ResponseOptions.__annotations__]))
+        raise InputError(f"There is no option {min(unknown)!r}. Choose from: {choices}.")
+    settings = Settings(**{name: value for name, value in options.items() if name in ours})
+    reading = {name: value for name, value in options.items() if name not in ours}
+    return Survey(read_responses(source, **reading)), settings
+
+
+def load_truth(source: Source, survey: Survey) -> tuple[Truth, Reading]:
+    """Read known answers and match them to the survey."""
+    table, reading = read_truth(source)
+    return match_truth(survey, table, reading.name), reading
+
+
+def survey_summary(survey: Survey, fits: Iterable[Convergence | None]) -> dict[str, Any]:
+    """The entries of summary.json on what was read, and the worst diagnostics of any fit."""
+    fitted = [fit for fit in fits if fit]
+    return {
+        "rows_read": survey.responses.reading.rows_read,
+        "rows_used": len(survey.responses),
+        "kind": survey.kind,
+        "questions": len(survey.question),
+        "respondents": len(survey.respondent),
+        "converged": all(fit.converged for fit in fitted),
+        "min_ess": _worst(min, [fit.min_ess for fit in fitted]),
+        "max_rhat": _worst(max, [fit.max_rhat for fit in fitted]),
+    }
+
+
+def _worst(pick: Any, values: list[float | None]) -> float | None:
+    worst = pick((float(value) for value in values if value is not None), default=None)
+    return worst if worst is not None and abs(worst) < float("inf") else None
+
+
+def opening_lines(survey: Survey) -> list[str]:
+    """What was read, how it was understood and what was left out."""
+    reading = survey.responses.reading
+    lines = [
+        f"Read {counted(len(survey.responses), 'response')} to {counted(len(survey.question), 'question')} "
+        f"from {counted(len(survey.respondent), 'respondent')} in {reading.name}.",
+        *reading.notes,
+    ]
+    if reading.dropped.height:
+        lines.append(f"Rows or cells left out: {reading.dropped.height:,}. dropped.csv says why.")
+    return lines
+
+
+def counted(count: int, noun: str) -> str:
+    """A number with its noun."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def aligned(rows: Sequence[Mapping[str, Any]], forms: Mapping[str, str]) -> list[str]:
+    """A table as lines, without its empty columns. `forms` gives each one's format, or "" for text."""
+    from rich.cells import cell_len, set_cell_size
+
+    columns = []
+    for name, form in forms.items():
+        cells = ["" if row.get(name) is None else format(row[name], form) for row in rows]
+        if any(cells):
+            cells = [name.replace("_", " "), *(" ".join(cell.split()) for cell in cells)]
+            width = min(max(map(cell_len, cells)), 40)
+            cells = [
+                cell if cell_len(cell) <= width else set_cell_size(cell, width - 3) + "..." for cell in cells
+            ]
+            columns.append([cell.rjust(width) if form else set_cell_size(cell, width) for cell in cells])
+    return ["  " + "  ".join(line).rstrip() for line in zip(*columns, strict=True)]

@@ -1,0 +1,1 @@
+"""Bayesian models in which the truth is what able respondents agree on."""

@@ -1,0 +1,123 @@
+"""Bayesian cultural consensus (Oravecz, Vandekerckhove and Batchelder 2014).
+
+A respondent knows the answer with probability D = θ(1 − λ) / (θ(1 − λ) + λ(1 − θ)), for ability θ and
+difficulty λ, and otherwise guesses yes with probability g. All three have uniform priors.
+"""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from panelwise.crowds.consensus.fractions import Fractions, tuning_rate
+from panelwise.crowds.consensus.panel import Panel
+from panelwise.crowds.settings import Settings
+from panelwise.crowds.survey import Survey
+from panelwise.crowds.verdict import Verdict
+from panelwise.sampling.kernels import kernel
+from panelwise.sampling.lanes import WIDTH, Rows, add_to, load, log, where, zeros
+from panelwise.sampling.run import sample
+
+
+def cultural_consensus(survey: Survey, settings: Settings) -> Verdict:
+    """Each answer's probability and difficulty, and each respondent's ability and guessing bias."""
+    # Counting the commoner vote as yes makes the draws the same however the two are labelled.
+    flipped = survey.votes[:, 0].sum() > survey.votes[:, 1].sum()
+    panel = Panel(survey, np.where(survey.choice < 0, np.nan, survey.choice != int(flipped)))
+    questions, respondents = panel.questions, panel.respondents
+    strict = np.zeros(2 * (questions + respondents), bool)
+    posterior = sample(partial(_Chains, panel), strict, seed=settings.seed, max_sweeps=10_000)
+    chances = expit(posterior.spaced(4000, slice(questions)))
+    ends = np.cumsum([questions, questions, respondents])
+    (_, difficulty, ability, bias), spreads = np.split(posterior.mean, ends), np.split(posterior.sd, ends)
+    return panel.verdict(
+        posterior,
+        chances.mean(axis=1, dtype=float),
+        chances.std(axis=1),
+        np.array(flipped),
+        {"difficulty": difficulty},
+        {"expertise": ability, "expertise_sd": spreads[2], "guessing_bias": np.abs(flipped - bias)},
+    )
+
+
+class _Chains:
+    def __init__(self, panel: Panel, generator: np.random.Generator) -> None:
+        self.panel, self.generator = panel, generator
+        self.difficulty = Fractions(generator, np.ones(panel.questions))
+        self.ability, self.bias = (Fractions(generator, np.ones(panel.respondents)) for _ in range(2))
+        self.no, self.yes = zeros(panel.questions), zeros(panel.questions)
+        self.yes[:] = 1
+
+    def warm_up(self, sweep: int, sweeps: int) -> None:
+        self.sweep(tuning_rate(sweep, sweeps))
+
+    def sweep(self, tuning: float = 0.0) -> None:
+        panel, ability, bias, difficulty = self.panel, self.ability, self.bias, self.difficulty
+        seen = []
+
+        def either_world(odds: Rows) -> Rows:
+            no, yes = (
+                self._fit(panel.question, panel.questions, truth, odds, ability.odds, bias.odds)
+                for truth in (self.no, self.yes)
+            )
+            seen.append((odds.copy(), yes - no))
+            summed: Rows = np.maximum(no, yes) + np.log1p(np.exp(-np.abs(yes - no)))
+            return summed
+
+        # With the truth summed out, difficulty can follow it from one answer to the other.
+        difficulty.update(either_world, tuning)
+        (odds, log_odds), (_, other_log_odds) = seen
+        self.log_odds = np.where(difficulty.odds == odds, log_odds, other_log_odds)
+        chance = self.generator.random(log_odds.shape, np.float32)
+        truth = (2 * chance - 1 < np.tanh(self.log_odds / 2)).astype(np.float32)
+        fit = partial(self._fit, panel.respondent, panel.respondents, truth, difficulty.odds)
+        ability.update(lambda odds: fit(odds, bias.odds), tuning)
+        bias.update(lambda odds: fit(ability.odds, odds), tuning)
+        self._shift()
+
+    def record(self, draw: Rows) -> None:
+        np.concatenate(
+            [self.log_odds, self.difficulty.values, self.ability.values, self.bias.values], out=draw
+        )
+
+    def _fit(self, group: NDArray[np.int32], groups: int, *parameters: Rows) -> Rows:
+        panel, sums = self.panel, np.zeros((groups, WIDTH), np.float32)
+        truth, difficulty, ability, bias = parameters
+        _add_fit(
+            panel.question, panel.respondent, panel.values, group, truth, difficulty, ability, bias, sums
+        )
+        return sums
+
+    def _shift(self) -> None:
+        """Raise all abilities and difficulties together, which only their priors notice."""
+        blocks = self.ability, self.difficulty
+        reach = 4 / np.sqrt(self.panel.questions + self.panel.respondents)
+        factor = self.generator.lognormal(0, reach, WIDTH).astype(np.float32)
+        gain = sum(block.log_prior(block.odds * factor) - block.log_prior(block.odds) for block in blocks)
+        factor[gain < -self.generator.exponential(size=WIDTH)] = 1
+        for block in blocks:
+            block.odds *= factor
+
+
+@kernel
+def _add_fit(
+    question: NDArray[np.int32],
+    respondent: NDArray[np.int32],
+    votes: NDArray[np.float32],
+    group: NDArray[np.int32],
+    truth: Rows,
+    difficulty: Rows,
+    ability: Rows,
+    bias: Rows,
+    sums: Rows,
+) -> None:
+    """Add each vote's log probability to its group's sum. In odds, D is ability / (ability + difficulty)."""
+    for row in range(len(votes)):
+        hard, able = load(difficulty, question[row]), load(ability, respondent[row])
+        lean, is_yes = load(bias, respondent[row]), load(truth, question[row]) > 0.5
+        if votes[row] > 0.5:
+            ways = where(is_yes, able, 0.0) * (1.0 + lean) + hard * lean
+        else:
+            ways = where(is_yes, 0.0, able) * (1.0 + lean) + hard
+        add_to(sums, group[row], log(ways / ((able + hard) * (1.0 + lean))))
