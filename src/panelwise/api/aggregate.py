@@ -79,7 +79,7 @@ class Answers(Result):
     @property
     def summary(self) -> dict[str, Any]:
         answers = self._answers
-        summary = {
+        summary: dict[str, Any] = {
             "method": self.method,
             "seed": self.settings.seed,
             **survey_summary(self.survey, [self.verdict.convergence]),
@@ -101,6 +101,7 @@ class Answers(Result):
     def __str__(self) -> str:
         summary, answers = self.summary, self._answers
         lines = [*opening_lines(self.survey), f"Method: {self.method}.", *self.verdict.notes, ""]
+        forms: dict[str, str]
         if self.survey.kind == "numbers":
             forms = dict.fromkeys(("answer", "low", "high", "mean"), ",.6g")
         else:

@@ -107,4 +107,7 @@ def simulate_responses(
         "majority_misses": sum(labels.index(truths[name]) != int(vote) for name, labels, vote in found),
     }
     table = drawn.table.with_columns(cs.float().round(4))
+    if confidence:
+        # The model's noise can take confidence below chance, which no answer scale allows.
+        table = table.with_columns(pl.col("confidence").clip(1 / options))
     return SimulatedResponses(table, drawn.questions, drawn.respondents, summary)

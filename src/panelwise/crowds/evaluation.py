@@ -257,7 +257,7 @@ def correlation(first: Floats, second: Floats) -> float:
     return float(np.corrcoef(pairs)[0, 1])
 
 
-def _kappa(hits: Floats, matches: Floats, total: NDArray[Any]) -> Floats:
+def _kappa(hits: NDArray[Any], matches: Floats, total: NDArray[Any]) -> Floats:
     """Cohen's kappa. `matches` is the sum over classes of answers given × answers true."""
     return ratio(hits * total - matches, np.round(total * total - matches, 9))
 

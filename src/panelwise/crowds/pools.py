@@ -15,7 +15,7 @@ from scipy.special import bdtrik, expit, logit, stdtrit
 
 from panelwise.crowds.settings import Settings
 from panelwise.crowds.survey import Survey, mean_by, ratio, smallest_share
-from panelwise.crowds.verdict import INTERVAL, Floats, Verdict
+from panelwise.crowds.verdict import INTERVAL, Floats, Verdict, leaders
 
 Statistic = Callable[[Floats, Floats], Floats]
 """Takes the features' means (features × cases) and the crowd's size, and gives one number a case."""
@@ -169,6 +169,7 @@ def _verdict(survey: Survey, pooled: Floats) -> Verdict:
             estimates=pooled[0], question_columns={"low": pooled[1], "high": pooled[2]}, notes=(note,)
         )
     yes, low, high = np.clip(pooled, 0, 1)
-    # Like `probability`, the interval speaks of the chosen answer.
+    # Like `probability`, the interval speaks of the chosen answer, so a tie has none.
     low, high = np.where(yes < 0.5, [1 - high, 1 - low], [low, high])
+    low, high = np.where(leaders(np.column_stack([1 - yes, yes])).all(axis=1), np.nan, [low, high])
     return Verdict(probabilities=np.column_stack([1 - yes, yes]), question_columns={"low": low, "high": high})

@@ -85,7 +85,7 @@ def _off_zero(survey: Survey) -> Floats:
     assert predicted is not None
     options = survey.option_counts[survey.question.index, None]
     floor = smallest_share(options)
-    spare = np.maximum(predicted - floor, 0)
+    spare: Floats = np.maximum(predicted - floor, 0)
     spare *= (1 - floor * options) / spare.sum(axis=1, keepdims=True)
     spare += np.where(np.arange(survey.width) < options, floor, 1)
     return spare

@@ -57,9 +57,7 @@ class _Chains:
         )
         self.calibration.update(lambda odds: by_respondent(odds / (1 + odds)), tuning)
         squares = by_respondent(self.calibration.values) / weights
-        self.noise.update(
-            lambda odds: -self.answered * np.log(_sd(odds)) - squares / 2 / _sd(odds) ** 2, tuning
-        )
+        self.noise.update(partial(_normal_fit, self.answered, squares), tuning)
         self._stretch()
 
     def record(self, draw: Rows) -> None:
@@ -87,6 +85,11 @@ class _Chains:
 
 def _sd(odds: Rows) -> Rows:
     return (_LEAST_NOISE + odds) / (1 + odds)
+
+
+def _normal_fit(count: Rows, squares: Rows, odds: Rows) -> Rows:
+    fit: Rows = -count * np.log(_sd(odds)) - squares / (2 * np.square(_sd(odds)))
+    return fit
 
 
 @kernel

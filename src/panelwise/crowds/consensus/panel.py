@@ -27,8 +27,8 @@ class Panel:
         if not self.questions or self.questions + 3 * self.respondents > _MOST_PARAMETERS:
             raise InputError(
                 f"{survey.responses.reading.name} has {self.questions:,} usable questions and "
-                f"{self.respondents:,} respondents. This model takes from 1 to {_MOST_PARAMETERS:,} questions, "
-                "with each respondent counting as three. Use dawid-skene or a rule."
+                f"{self.respondents:,} respondents. This model takes from 1 to {_MOST_PARAMETERS:,} "
+                "questions, with each respondent counting as three. Use dawid-skene or a rule."
             )
         question = _places(self._questions, len(survey.question))[sides[0]]
         respondent = _places(self._respondents, len(survey.respondent))[sides[1]]

@@ -1,0 +1,58 @@
+import json
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import panelwise as pw
+from panelwise.cli import main
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "simulated_survey.csv"
+
+
+def test_the_command_writes_its_files_and_shows_the_overturned_majority(tmp_path, capsys):
+    arguments = ["--method", "surprisingly-popular", "--budget", "50", "--no-report", "--out", str(tmp_path)]
+    assert main(["aggregate", str(EXAMPLE), *arguments]) == 0
+    answers = pl.read_csv(tmp_path / "answers.csv")
+    assert answers.columns[:6] == ["question", "answer", "probability", "majority", "responses", "status"]
+    overturned = answers.filter("overturned").join(
+        pl.read_csv(EXAMPLE.with_suffix(".truth.csv")), on="question"
+    )
+    assert (overturned["answer"] == overturned["truth"]).any()
+    assert f"differs from the majority's on {overturned.height} of" in capsys.readouterr().out
+    assert {"respondent", "bts_score", "payment"} <= set(pl.read_csv(tmp_path / "respondents.csv").columns)
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    assert summary["rows_read"] == summary["rows_used"] == pl.read_csv(EXAMPLE).height
+    assert (tmp_path / "dropped.csv").exists()
+
+
+def test_pandas_in_gives_pandas_out():
+    import pandas as pd
+
+    result = pw.aggregate(pd.read_csv(EXAMPLE), method="majority")
+    assert all(
+        isinstance(table, pd.DataFrame) for table in (result.answers, result.respondents, result.options)
+    )
+    assert list(result.answers["answer"].dropna()) == list(result.answers["majority"].dropna())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"method": "majorty"}, "Did you mean majority"),
+        ({"method": "minimal-pivot"}, "needs the column predicted_probability"),
+        ({"method": "majority", "known": EXAMPLE}, "Only auto"),
+        ({"budget": -1}, "--budget"),
+        ({"alpha": float("nan")}, "--alpha"),
+        ({"colour": "red"}, "no option 'colour'"),
+    ],
+)
+def test_a_bad_request_names_its_cure(options, message):
+    with pytest.raises(pw.InputError, match=message):
+        pw.aggregate(EXAMPLE, **options)
+
+
+def test_a_two_option_method_names_the_question_with_more():
+    table = pw.simulate_responses(questions=2, options=3).responses
+    with pytest.raises(pw.InputError, match="two options, and 'q1' has 3"):
+        pw.aggregate(table, method="cultural-consensus")
