@@ -43,6 +43,8 @@ METHODS = {
     "surprisingly-popular": Method(
         "surprise:surprisingly_popular", ("answer", "predicted_share|predicted_answer"), _RANKED
     ),
+    "possible-worlds": Method("possible_worlds.method:possible_worlds", _PREDICTIONS),
+    "possible-worlds-expertise": Method("possible_worlds.method:possible_worlds_expertise", _PREDICTIONS),
     "cultural-consensus": Method("consensus.cultural:cultural_consensus", _VOTES, two_options=True),
     "cognitive-hierarchy": Method("consensus.hierarchy:cognitive_hierarchy", _CONFIDENCE, two_options=True),
     "dawid-skene": Method("dawid_skene:dawid_skene", _VOTES),

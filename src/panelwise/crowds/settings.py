@@ -28,6 +28,26 @@ class Settings:
         Share this sum among the respondents by their truth serum scores.
     pay_by
         The score to pay by: the Bayesian truth serum, or its robust form for small groups.
+    with_confidence
+        Possible worlds: use confidence too.
+    lesioned
+        Possible worlds: ignore the predictions.
+    base_rate
+        Possible worlds: how often yes is right, such as 0.2, or each option, such as A=0.5,B=0.3,C=0.2.
+    extra_signals
+        Possible worlds: how many more signals there are than options.
+    knowledge
+        Possible worlds: how respondents know the world prior and the signal matrix.
+    false_uniqueness
+        Possible worlds: let predictions give too little weight to the respondent's own signal.
+    self_knowledge
+        With expertise: respondents know their own.
+    graded_self_knowledge
+        With expertise: respondents know their own only as far as they are expert.
+    others_expertise
+        With expertise: respondents know the crowd's mean.
+    calibration
+        With expertise: each respondent holds their beliefs too strongly or too weakly.
     """
 
     seed: int = 1
@@ -37,6 +57,16 @@ class Settings:
     alpha: float = 1.0
     budget: float | None = None
     pay_by: Literal["bts", "robust"] = "bts"
+    with_confidence: bool = False
+    lesioned: bool = False
+    base_rate: float | str | None = None
+    extra_signals: int = 0
+    knowledge: Literal["exact", "noisy", "by-signal"] = "exact"
+    false_uniqueness: bool = False
+    self_knowledge: bool = False
+    graded_self_knowledge: bool = False
+    others_expertise: bool = False
+    calibration: bool = False
 
     def __post_init__(self) -> None:
         if self.seed < 0:

@@ -48,7 +48,7 @@ def draw_parameters(rng: np.random.Generator, count: int, concentration: Floats,
         matrices = np.concatenate([matrices, drawn[every_world_has_a_signal]])
     return Parameters(
         world_prior=rng.dirichlet(concentration, count),
-        signal_matrix=in_signal_order(matrices[:count]),
+        signal_matrix=_in_signal_order(matrices[:count]),
         vote_sharpness=rng.gamma(SHARPNESS_SHAPE, SHARPNESS_SCALE, count),
         prediction_noise=rng.uniform(LEAST_NOISE, MOST_NOISE, count),
         confidence_noise=rng.uniform(LEAST_NOISE, MOST_NOISE, count),
@@ -58,7 +58,7 @@ def draw_parameters(rng: np.random.Generator, count: int, concentration: Floats,
     )
 
 
-def in_signal_order(matrices: Floats) -> Floats:
+def _in_signal_order(matrices: Floats) -> Floats:
     """Number the signals by the world in which they are likeliest, then from weak to strong."""
     rank = matrices.argmax(-1) + matrices.max(-1) / matrices.sum(-1)
     return np.take_along_axis(matrices, rank.argsort(-1)[..., None], -2)

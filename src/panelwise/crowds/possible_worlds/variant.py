@@ -8,8 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from panelwise.errors import InputError
+from panelwise.tables.text import yes_no
 
 Knowledge = Literal["exact", "noisy", "by-signal"]
+
+NEED_EXPERTISE = ("self_knowledge", "graded_self_knowledge", "others_expertise", "calibration")
 
 SHARPNESS_SHAPE, SHARPNESS_SCALE = 3.0, 3.0
 # The paper's noise starts at 0, which makes the posterior improper when everyone predicts the same share.
@@ -50,7 +53,7 @@ class Variant:
     """Each respondent holds their beliefs too strongly or too weakly."""
 
     def __post_init__(self) -> None:
-        for name in ("self_knowledge", "graded_self_knowledge", "others_expertise", "calibration"):
+        for name in NEED_EXPERTISE:
             if getattr(self, name) and not self.expertise:
                 raise InputError(
                     f"The option {name.replace('_', '-')} needs respondents' expertise. "
@@ -72,8 +75,10 @@ class Variant:
         if isinstance(self.base_rate, Mapping):
             rates = np.array([self.base_rate.get(option, np.nan) for option in options])
         else:
-            rates = np.array([1 - self.base_rate, self.base_rate])
-        if len(rates) != len(options) or not abs(rates.sum() - 1) <= 0.02:
-            raise InputError(f"Give a base rate for each of {', '.join(options)}, adding up to 1.")
+            by_meaning = {False: 1 - self.base_rate, True: self.base_rate, None: np.nan}
+            rates = np.array([by_meaning[yes_no(option)] for option in options])
+        if not abs(rates.sum() - 1) <= 0.02:
+            example = ",".join(f"{option}={1 / len(options):.2f}" for option in options)
+            raise InputError(f"Give each option a base rate, adding up to 1, as in --base-rate {example}")
         # A parameter below 1 would pile the prior up at "impossible".
         return np.asarray(rates * max(BASE_RATE_CASES, 1 / rates.min()))

@@ -1,0 +1,249 @@
+"""The kernels that move a question's points.
+
+The posterior has cliffs and separate modes. Annealing a population from the prior finds the modes and a
+ladder of heats. Chains then climb that ladder (parallel tempering), and jump by the fitted mixture.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from panelwise.crowds.possible_worlds.layout import (
+    CHANCES,
+    LOG_LIKELIHOOD,
+    LOG_PRIOR,
+    Form,
+    Questions,
+)
+from panelwise.crowds.possible_worlds.likelihood import CHOSEN, IMPOSSIBLE, evaluate, fade
+from panelwise.crowds.possible_worlds.mixture import log_density, propose
+from panelwise.sampling.kernels import inline, kernel
+from panelwise.sampling.lanes import WIDTH, Lanes, Rows, add_to, load, log, splat, store, total, where
+from panelwise.sampling.random import Stream, uniform
+
+RUNGS = 48
+ARCHIVE = 16
+# Each step in heat leaves this share of the population's weight effective.
+_SURVIVAL = 0.35
+
+
+class Ladders(NamedTuple):
+    """Sixteen chains for each question, and what they have been tuned with."""
+
+    rungs: NDArray[np.int64]
+    """By question: how many rungs are used. The last one is the posterior."""
+    heats: NDArray[np.float64]
+    """By question and rung: the power of the likelihood."""
+    points: Rows
+    """By question and rung: the chains' points."""
+    archives: Rows
+    """By question and rung: past coordinates, whose differences make steps of the right size and slant."""
+    mixtures: Rows
+
+
+class Bench(NamedTuple):
+    """Scratch space and random numbers, for one thread."""
+
+    trial: Rows
+    work: Rows
+    spare: Rows
+    scores: Rows
+    stream: Stream
+
+
+@kernel
+def complete(
+    form: Form, data: Questions, question: int, traits: Rows, point: Rows, work: Rows, scores: Rows
+) -> None:
+    """`evaluate`, compiled once for all its callers."""
+    evaluate(form, data, question, traits, point, work, scores)
+
+
+@inline
+def _adopt(point: Rows, trial: Rows, accepted: Lanes) -> None:
+    for row in range(len(point)):
+        store(point, row, where(accepted, load(trial, row), load(point, row)))
+
+
+@inline
+def _copy(source: Rows, first: int, target: Rows) -> None:
+    for row in range(len(source) - first):
+        store(target, row, load(source, first + row))
+
+
+@inline
+def _height(point: Rows, heat: float) -> Lanes:
+    return load(point, LOG_PRIOR) + heat * load(point, LOG_LIKELIHOOD)
+
+
+@inline
+def _propose_step(archive: Rows, point: Rows, trial: Rows, spare: Rows, stream: Stream) -> None:
+    """Add a part of the difference of two past points, in some of the coordinates (ter Braak's move)."""
+    size = archive.shape[1]
+    first = len(point) - size
+    store(spare, 0, uniform(stream))
+    start = int(spare[0, 0] * ARCHIVE)
+    end = (start + 1 + int(spare[0, 1] * (ARCHIVE - 1))) % ARCHIVE
+    share = uniform(stream)
+    share = 1 / size + 1.5 * share * share
+    scale = fade(-2.0 * uniform(stream)) * (2.4 / (1.0 + share * math.sqrt(size)))
+    for row in range(size):
+        step = scale * (load(archive[end], row) - load(archive[start], row))
+        store(trial, first + row, load(point, first + row) + where(uniform(stream) < share, step, 0.0))
+
+
+@inline
+def _next_heat(population: Rows, heat: float, weights: Rows) -> float:
+    """The highest heat that enough of the population survives. Its weights are left in `weights`."""
+    top = IMPOSSIBLE
+    for vector in range(len(population)):
+        for lane in range(WIDTH):
+            value = population[vector, LOG_LIKELIHOOD, lane]
+            top = value if value > top else top
+    log_step, stride = 0.0, 8.0
+    for _ in range(11):
+        step = (1 - heat) * math.exp(log_step)
+        mass, squares = splat(0.0), splat(0.0)
+        for vector in range(len(population)):
+            weight = fade(step * (load(population[vector], LOG_LIKELIHOOD) - top))
+            store(weights, vector, weight)
+            mass, squares = mass + weight, squares + weight * weight
+        enough = total(mass) * total(mass) >= _SURVIVAL * len(population) * WIDTH * total(squares)
+        if enough and log_step == 0:
+            return 1.0
+        log_step += stride if enough else -stride
+        stride /= 2
+    return heat + step
+
+
+@inline
+def _resample(population: Rows, weights: Rows, copy: Rows) -> None:
+    count, mass = len(population) * WIDTH, 0.0
+    for vector in range(len(population)):
+        _copy(population[vector], 0, copy[vector])
+        mass += total(load(weights, vector))
+    source, reached = 0, weights[0, 0] * 1.0
+    for place in range(count):
+        while reached < (place + 0.5) * mass / count and source < count - 1:
+            source += 1
+            reached += weights[source // WIDTH, source % WIDTH]
+        # An odd stride scatters a point's copies over the population, whose size is a power of two.
+        target = (place * 197) & (count - 1)
+        for row in range(population.shape[1]):
+            population[target // WIDTH, row, target % WIDTH] = copy[source // WIDTH, row, source % WIDTH]
+
+
+@kernel
+def anneal(
+    form: Form,
+    data: Questions,
+    question: int,
+    traits: Rows,
+    population: Rows,
+    copy: Rows,
+    ladders: Ladders,
+    bench: Bench,
+) -> None:
+    """Carry a population from the prior to the posterior, and set up the question's ladder on the way."""
+    trial, work, spare, scores, stream = bench
+    for vector in range(len(population)):
+        complete(form, data, question, traits, population[vector], work, scores)
+    rung, heat = 0, 0.0
+    while heat < 1:
+        heat = _next_heat(population, heat, spare)
+        _resample(population, spare, copy)
+        archive = ladders.archives[question, rung]
+        for _ in range(2 + form.size - form.coordinates):
+            for vector in range(ARCHIVE):
+                _copy(population[vector], form.coordinates, archive[vector])
+            for vector in range(len(population)):
+                point = population[vector]
+                _propose_step(archive, point, trial, spare, stream)
+                complete(form, data, question, traits, trial, work, scores)
+                _adopt(point, trial, log(uniform(stream)) < _height(trial, heat) - _height(point, heat))
+        _copy(population[0], 0, ladders.points[question, rung])
+        ladders.heats[question, rung], ladders.rungs[question] = heat, rung + 1
+        # The last rung is written over until it is the posterior.
+        rung += rung < RUNGS - 1
+
+
+@kernel
+def advance(
+    form: Form,
+    data: Questions,
+    ladders: Ladders,
+    traits: Rows,
+    hot_traits: Rows,
+    coupled: bool,
+    jumps: int,
+    draws: Rows,
+    bench: Bench,
+) -> None:
+    """Make a sweep for each draw (draw × question × point), which gets the sweep's mean world chances.
+
+    When `coupled`, the traits change between calls. The hot rungs then keep to the fixed `hot_traits`,
+    since the traits' own update could not allow for their normalising constants.
+    """
+    trial, work, spare, scores, stream = bench
+    for draw in range(len(draws)):
+        for question in range(len(ladders.rungs)):
+            points, heats, last = (
+                ladders.points[question],
+                ladders.heats[question],
+                ladders.rungs[question] - 1,
+            )
+            cold, mixture, record = points[last], ladders.mixtures[question], draws[draw, question]
+            if coupled:
+                complete(form, data, question, traits, cold, work, scores)
+            for rung in range(last + 1):
+                point, heat = points[rung], heats[rung]
+                _propose_step(ladders.archives[question, rung], point, trial, spare, stream)
+                complete(form, data, question, traits if rung == last else hot_traits, trial, work, scores)
+                _adopt(point, trial, log(uniform(stream)) < _height(trial, heat) - _height(point, heat))
+                if rung == 0:
+                    continue
+                hot, sinking = points[rung - 1], spare[: form.size]
+                _copy(hot, 0, trial)
+                _copy(point, 0, sinking)
+                if coupled and rung == last:
+                    complete(form, data, question, traits, trial, work, scores)
+                    complete(form, data, question, hot_traits, sinking, work, scores)
+                gain = heat * (load(trial, LOG_LIKELIHOOD) - load(point, LOG_LIKELIHOOD))
+                gain += heats[rung - 1] * (load(sinking, LOG_LIKELIHOOD) - load(hot, LOG_LIKELIHOOD))
+                swapped = log(uniform(stream)) < gain
+                _adopt(point, trial, swapped)
+                _adopt(hot, sinking, swapped)
+            for world in range(form.worlds):
+                store(record, CHANCES + world, 0.0)
+            excess = _height(cold, 1.0) - log_density(mixture, cold, spare)
+            for _ in range(jumps):
+                propose(mixture, trial, spare, stream)
+                offered = -log_density(mixture, trial, spare)
+                complete(form, data, question, traits, trial, work, scores)
+                offered += _height(trial, 1.0)
+                accepted = log(uniform(stream)) < offered - excess
+                _adopt(cold, trial, accepted)
+                excess = where(accepted, offered, excess)
+                for world in range(form.worlds):
+                    add_to(record, CHANCES + world, load(cold, CHANCES + world))
+            for row in range(len(record)):
+                averaged = CHANCES <= row < CHANCES + form.worlds
+                store(record, row, load(record, row) / jumps if averaged else load(cold, row))
+
+
+@kernel
+def score_traits(
+    form: Form, data: Questions, ladders: Ladders, candidates: Rows, scores: Rows, bench: Bench
+) -> None:
+    """Draw each question's world, and add every respondent's log likelihood under each candidate's traits."""
+    for question in range(len(ladders.rungs)):
+        cold = ladders.points[question, ladders.rungs[question] - 1]
+        left = uniform(bench.stream)
+        for world in range(form.worlds):
+            chance = load(cold, CHANCES + world) if world < form.worlds - 1 else splat(2.0)
+            store(bench.work, CHOSEN + world, where((left > 0.0) & (left <= chance), 1.0, 0.0))
+            left -= chance
+        for candidate in range(len(candidates)):
+            complete(form, data, question, candidates[candidate], cold, bench.work, scores[candidate])

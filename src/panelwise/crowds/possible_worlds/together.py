@@ -1,0 +1,122 @@
+"""Fit the questions together, with each respondent's expertise."""
+
+from functools import partial
+
+import numpy as np
+
+from panelwise.crowds.possible_worlds.arrange import Group
+from panelwise.crowds.possible_worlds.chains import QuestionChains
+from panelwise.crowds.possible_worlds.layout import CALIBRATION, CHANCES, EXPERTISE, SHARPNESS, form_of
+from panelwise.crowds.possible_worlds.moves import score_traits
+from panelwise.crowds.possible_worlds.prior import Floats
+from panelwise.crowds.possible_worlds.summary import Summary, describe, summarise
+from panelwise.crowds.possible_worlds.variant import CALIBRATION_SPREAD, MEAN_EXPERTISE, Variant
+from panelwise.crowds.verdict import Convergence
+from panelwise.sampling.lanes import WIDTH, Rows, zeros
+from panelwise.sampling.run import sample
+
+_JUMPS = 3
+_WARM_UP, _MOST_SWEEPS = 120, 6000
+_TRAIT_DRAWS = 2048
+
+
+class SurveyChains:
+    """Sixteen chains over all the questions and respondents."""
+
+    def __init__(self, groups: list[Group], respondents: int, variant: Variant, rng: np.random.Generator):
+        self.rng, self.kinds = rng, 1 + variant.calibration
+        self.groups = [
+            QuestionChains(form_of(variant, group.options.shape[1]), group.data, respondents, rng)
+            for group in groups
+        ]
+        self.latest = [zeros(1, len(chains.data.concentration), chains.form.size) for chains in self.groups]
+        self.candidates, self.scores = zeros(2, respondents, 2), zeros(2, respondents)
+        self.traits, self.hot_traits = self.candidates[0], zeros(respondents, 2)
+        self.traits[:, EXPERTISE] = rng.uniform(0.01, 0.99, (respondents, WIDTH))
+        self.traits[:, CALIBRATION] = 1
+        self.steps = np.full((respondents, 2, 1), 0.3, np.float32)
+        self.sweeps = 0
+
+    def warm_up(self, sweep: int, sweeps: int) -> None:
+        if self.sweeps == 0:
+            self.hot_traits[:, EXPERTISE], self.hot_traits[:, CALIBRATION] = MEAN_EXPERTISE, 1
+            self._tune()
+        elif sweep == sweeps // 2:
+            self.hot_traits[:] = self.traits.mean(-1, keepdims=True)
+            self._tune()
+        self._move_questions()
+        for kind in range(self.kinds):
+            accepted = self._move_traits(kind).mean(-1, keepdims=True)
+            self.steps[:, kind] = np.minimum(self.steps[:, kind] * np.exp(0.3 * (accepted - 0.4)), 1)
+
+    def sweep(self) -> None:
+        self._move_questions()
+        for kind in range(self.kinds):
+            self._move_traits(kind)
+
+    def record(self, draw: Rows) -> None:
+        parts = [
+            latest[0, :, : chains.form.coordinates]
+            for chains, latest in zip(self.groups, self.latest, strict=True)
+        ]
+        np.concatenate([part.reshape(-1, WIDTH) for part in [*parts, self.traits]], out=draw)
+
+    def _tune(self) -> None:
+        for chains in self.groups:
+            reached = chains.posterior_points()
+            for question in range(len(reached)):
+                chains.tune(question, self.hot_traits)
+            # Each chain keeps its own course, or R-hat could not show them disagreeing.
+            if self.sweeps:
+                chains.restore(reached)
+
+    def _move_questions(self) -> None:
+        self.sweeps += 1
+        for chains, latest in zip(self.groups, self.latest, strict=True):
+            chains.advance(latest, _JUMPS, self.traits, self.hot_traits)
+
+    def _move_traits(self, kind: int) -> np.ndarray:
+        """A Metropolis step for every respondent at once: given the worlds, they are independent."""
+        current, proposed = self.traits[:, kind], self.candidates[1, :, kind]
+        self.candidates[1] = self.traits
+        step = self.steps[:, kind] * self.rng.standard_normal(current.shape, np.float32)
+        self.scores[:] = 0
+        if kind == EXPERTISE:
+            proposed[:] = 1 - np.abs((current + step) % 2 - 1)  # Reflected at 0 and 1.
+        else:
+            proposed *= np.exp(step)
+            self.scores -= 0.5 * (np.log(self.candidates[:, :, kind]) / CALIBRATION_SPREAD) ** 2
+        for chains in self.groups:
+            score_traits(chains.form, chains.data, chains.ladders, self.candidates, self.scores, chains.bench)
+        accepted = self.scores[0] - self.scores[1] < self.rng.standard_exponential(current.shape)
+        np.copyto(current, proposed, where=accepted)
+        return accepted
+
+
+def fit_together(
+    groups: list[Group], respondents: int, variant: Variant, seed: int
+) -> tuple[list[list[Summary]], Floats, Convergence]:
+    """Each group's questions, and the traits as respondent × trait × (mean, SD, low, high)."""
+    forms = [form_of(variant, group.options.shape[1]) for group in groups]
+    rows = sum(len(group.questions) * form.coordinates for group, form in zip(groups, forms, strict=True))
+    posterior = sample(
+        partial(SurveyChains, groups, respondents, variant),
+        np.zeros(rows + 2 * respondents, bool),
+        seed=seed,
+        warm_up=_WARM_UP,
+        max_sweeps=_MOST_SWEEPS,
+    )
+    summaries: list[list[Summary]] = []
+    first = 0
+    for group, form in zip(groups, forms, strict=True):
+        summaries.append([])
+        for _ in group.questions:
+            draws = np.concatenate(posterior.draws[:, :, first : first + form.coordinates])
+            chances = slice(first + CHANCES, first + form.world_prior)
+            error = float((posterior.sd[chances] / np.sqrt(posterior.ess[chances])).max())
+            summaries[-1].append(summarise(form, draws, posterior.mean[chances], error))
+            first += form.coordinates
+    traits = describe(posterior.spaced(_TRAIT_DRAWS, slice(rows, None)))
+    traits[:, 0], traits[:, 1] = posterior.mean[rows:], posterior.sd[rows:]
+    convergence = Convergence(posterior.converged, float(posterior.ess.min()), float(posterior.rhat.max()))
+    return summaries, traits.reshape(respondents, 2, -1), convergence
