@@ -1,0 +1,109 @@
+"""Work out from a design how to sample it: its blocks, and the moves that leave its likelihood unchanged."""
+
+from itertools import combinations
+from typing import Literal
+
+from panelwise.ratings.declaration import Columns, Effect
+from panelwise.ratings.design import Design
+from panelwise.ratings.levels import Levels
+from panelwise.ratings.passes import Passes
+from panelwise.sampling.hierarchy import Block, Hierarchy, Indices, Rescaling, Shift, Term
+
+# With more ratings than this to a level, the conjugate update of an SD mixes well on its own.
+_WELL_MEASURED = 64
+
+
+def assemble(design: Design) -> Hierarchy:
+    passes, rescaling = Passes(design), _rescaling(design)
+    spreads = _spreads(design, passes, rescaling)
+    return Hierarchy(design.layout, _blocks(design, passes), _shifts(design), rescaling, spreads)
+
+
+def _terms(design: Design, effect: Effect) -> list[Term]:
+    return [part.term for part in design.parts[effect.name]]
+
+
+def _free(design: Design, effects: list[Effect]) -> list[Effect]:
+    return [effect for effect in effects if all(term.frozen is None for term in _terms(design, effect))]
+
+
+def _groups(design: Design, effects: list[Effect], grouping: Levels) -> dict[Term, Indices]:
+    return {
+        part.term: grouping.index[design.levels(effect.facet).example[part.levels]]
+        for effect in effects
+        for part in design.parts[effect.name]
+    }
+
+
+def _blocks(design: Design, passes: Passes) -> list[Block]:
+    """Effects that split the ratings alike are proposed together."""
+    together: dict[Levels, list[Effect]] = {}
+    for effect in design.model.effects:
+        if not all(term.frozen is not None and term.frozen.all() for term in _terms(design, effect)):
+            levels = design.levels(effect.facet)
+            together.setdefault(next(filter(levels.same_as, together), levels), []).append(effect)
+    return [
+        Block(_groups(design, effects, levels), levels.counts(), passes.likelihood(levels.index, effects))
+        for levels, effects in together.items()
+    ]
+
+
+def _spreads(design: Design, passes: Passes, rescaling: Rescaling | None) -> Block | None:
+    effects = [
+        effect
+        for effect in _free(design, design.model.of_kind("location", "slope", "step_scale"))
+        if effect.prior.sd is None
+        and len(design.ratings) < _WELL_MEASURED * len(design.levels(effect.facet))
+        # Stretching a floating unit is the same as changing the slopes, which their own block does.
+        and not (rescaling and rescaling.floating and rescaling.unit in _terms(design, effect))
+    ]
+    whole = design.levels(())
+    return (
+        Block(_groups(design, effects, whole), whole.counts(), passes.likelihood(whole.index, effects))
+        if effects
+        else None
+    )
+
+
+def _shifts(design: Design) -> list[Shift]:
+    model = design.model
+    locations = _free(design, [effect for effect in model.of_kind("location", "steps") if not effect.centred])
+    slopes = _free(design, model.of_kind("slope"))
+    # Anchors set the origin, so then it is what is being measured that floats.
+    anchored = len(_free(design, model.of_kind("location", "steps"))) < len(
+        model.of_kind("location", "steps")
+    )
+    origin = next((effect for effect in locations if anchored or effect.name == model.origin), None)
+    shifts = []
+    for one, other in combinations(locations, 2):
+        shared = tuple(column for column in one.facet if column in other.facet)
+        if len(design.levels(shared)) > 1:
+            one, other = (other, one) if one == origin else (one, other)
+            within = other == origin and shared == other.facet and _is_centred(one)
+            shifts.append(_shift(design, one, other, shared, "sample" if within else ""))
+    for effect in locations:
+        if origin and effect != origin:
+            pin = "population" if effect == model.effects[0] else "sample" if _is_centred(effect) else ""
+            shifts.append(_shift(design, effect, origin, (), pin))  # type: ignore[arg-type]
+    return shifts + [_shift(design, slope, slopes[0], (), "sample") for slope in slopes[1:]]
+
+
+def _is_centred(effect: Effect) -> bool:
+    """Parts of one person's result are reported about their population's mean, and others about their own."""
+    return "person" not in effect.facet
+
+
+def _shift(
+    design: Design, one: Effect, other: Effect, within: Columns, pin: Literal["", "sample", "population"]
+) -> Shift:
+    sign = 1 if design.model.effects[0] in (one, other) else -1
+    signs = dict.fromkeys(_terms(design, one), 1) | dict.fromkeys(_terms(design, other), sign)
+    return Shift(signs, _groups(design, [one, other], design.levels(within)) if within else None, pin)
+
+
+def _rescaling(design: Design) -> Rescaling | None:
+    plain, slopes = design.model.of_kind("location", "steps"), _free(design, design.model.of_kind("slope"))
+    if not slopes or _free(design, plain) != plain:
+        return None
+    unit, slope = _terms(design, plain[0])[0], _terms(design, slopes[0])[0]
+    return Rescaling(unit, slope, floating=unit.prior.sd is None and slope.prior.mean_sd > 0)

@@ -1,0 +1,124 @@
+"""A model laid over ratings: each effect's levels, and the rows of the sampler's state that each rating reads."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from panelwise.errors import InputError
+from panelwise.ratings.declaration import ITEM, Columns, Effect, Model
+from panelwise.ratings.levels import Levels
+from panelwise.ratings.scales import Scale, find_scales
+from panelwise.sampling.hierarchy import Layout, Term
+from panelwise.tables.ratings import Ratings
+
+Anchors = Mapping[str, Mapping[tuple[str, ...], Sequence[float]]]
+"""For an effect's name, the values at which to hold some levels, under their names. Slopes are logs."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """The levels of an effect that share a prior. Steps have a part for each scale; other effects have one."""
+
+    term: Term
+    levels: NDArray[np.intp]
+    scale: Scale | None = None
+
+
+class Design:
+    def __init__(
+        self,
+        model: Model,
+        ratings: Ratings,
+        *,
+        scales: list[Scale] | None = None,
+        anchors: Anchors | None = None,
+    ) -> None:
+        self.model, self.ratings, self.anchors = model, ratings, anchors or {}
+        self._levels: dict[Columns, Levels] = {}
+        items = self.levels(ITEM)
+        self.scales = scales or find_scales(model, items)
+        place = {item: number for number, scale in enumerate(self.scales) for item in scale.items}
+        self.item_scale = np.array([place[item] for item in items.keys()])  # noqa: SIM118
+        self.scale = self.item_scale[items.index]
+        """Each rating's scale."""
+        self.category = np.empty(len(ratings), np.intp)
+        """Each rating's place among its scale's scores."""
+        for number, scale in enumerate(self.scales):
+            self.category[self.scale == number] = np.searchsorted(
+                scale.scores, ratings.score[self.scale == number]
+            )
+        if not any(scale.width for scale in self.scales):
+            raise InputError(
+                f"In {ratings.reading.name} no criterion's scores vary, so nobody can be told apart."
+            )
+        self.parts = {effect.name: self._parts(effect) for effect in model.effects}
+        self.layout = Layout([part.term for parts in self.parts.values() for part in parts])
+
+    def levels(self, columns: Columns) -> Levels:
+        if columns not in self._levels:
+            self._levels[columns] = Levels.of(self.ratings, columns)
+        return self._levels[columns]
+
+    def effect(self, name: str) -> Effect:
+        return next(effect for effect in self.model.effects if effect.name == name)
+
+    def level_rows(self, effect: Effect) -> NDArray[np.intp]:
+        """The first row of each level. Steps of a scale with a single score have none, and get row 0."""
+        rows = np.zeros(len(self.levels(effect.facet)), np.intp)
+        for part in self.parts[effect.name]:
+            rows[part.levels] = (
+                self.layout.rows(part.term).start + np.arange(len(part.levels)) * part.term.width
+            )
+        return rows
+
+    def rating_rows(self, effect: Effect) -> NDArray[np.intp]:
+        """The first row that each rating reads of this effect."""
+        return self.level_rows(effect)[self.levels(effect.facet).index]
+
+    @cached_property
+    def widths(self) -> NDArray[np.intp]:
+        """Each rating's number of step parameters. With none, the rating says nothing about anyone."""
+        return np.asarray(np.array([scale.width for scale in self.scales])[self.scale])
+
+    def _parts(self, effect: Effect) -> list[Part]:
+        levels = self.levels(effect.facet)
+        if effect.kind != "steps":
+            start = self._rough_quality(levels) if effect == self.model.effects[0] else np.zeros(len(levels))
+            return [self._part(effect, np.arange(len(levels)), start[:, None], None)]
+        parts = []
+        for number, scale in enumerate(self.scales):
+            members = np.flatnonzero(self.scale[levels.example] == number)
+            if scale.width and len(members):
+                start = np.tile(self._rough_steps(number), (len(members), 1))
+                parts.append(self._part(effect, members, start, scale))
+        return parts
+
+    def _part(
+        self, effect: Effect, members: NDArray[np.intp], start: NDArray[np.float64], scale: Scale | None
+    ) -> Part:
+        frozen = None
+        if held := self.anchors.get(effect.name):
+            keys = self.levels(effect.facet).keys()
+            frozen = np.array([keys[level] in held for level in members])
+            for place in np.flatnonzero(frozen):
+                start[place] = held[keys[members[place]]]
+        ordered = effect.kind == "steps" and self.model.link == "cumulative"
+        logarithmic = effect.kind in ("slope", "step_scale")
+        frozen = frozen if frozen is not None and frozen.any() else None
+        return Part(Term(effect.name, effect.prior, start, ordered, logarithmic, frozen), members, scale)
+
+    def _rough_quality(self, levels: Levels) -> NDArray[np.float64]:
+        items = self.levels(ITEM)
+        gap = self.category - items.mean(self.category.astype(float))[items.index]
+        return np.clip(levels.mean(gap / np.sqrt(items.mean(gap**2) + 1e-9)[items.index]), -3, 3)
+
+    def _rough_steps(self, number: int) -> NDArray[np.float64]:
+        scale = self.scales[number]
+        counts = np.bincount(self.category[self.scale == number], minlength=len(scale.scores)) + 0.5
+        if self.model.link == "adjacent":
+            return np.asarray(-np.diff(np.log(counts)))
+        below = np.cumsum(counts)[:-1] / counts.sum()
+        return np.asarray(np.interp(np.arange(scale.width), scale.cuts, 1.3 * np.log(below / (1 - below))))

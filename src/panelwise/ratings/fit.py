@@ -1,0 +1,47 @@
+"""Sample a design, and read the posterior by effect."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from panelwise.ratings.assembly import assemble
+from panelwise.ratings.design import Design
+from panelwise.sampling.gibbs import Gibbs
+from panelwise.sampling.posterior import Posterior
+from panelwise.sampling.run import sample
+
+# A run gives up after about this many ratings × sweeps: a quarter of an hour on a large table.
+_PATIENCE = 5e9
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A design and its posterior, whose parameters are the reported rows of `design.layout`."""
+
+    design: Design
+    posterior: Posterior
+
+    def has(self, name: str) -> bool:
+        return name in self.design.parts
+
+    def estimate(self, name: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The posterior mean and SD at each level of a scalar effect. Slopes are not logs here."""
+        term = self.design.parts[name][0].term
+        rows = self.design.layout.rows(term)
+        if not term.logarithmic:
+            return self.posterior.mean[rows], self.posterior.sd[rows]
+        draws = np.exp(self.posterior.spaced(min(4096, 2**25 // term.levels), rows))
+        return draws.mean(axis=1, dtype=float), draws.std(axis=1).astype(float)
+
+
+def fit(design: Design, *, seed: int = 1) -> Fit:
+    """Sample until converged."""
+    strict = np.ones(design.layout.reported, bool)
+    for effect in design.model.effects:
+        if "person" in effect.facet or "rater" in effect.facet:
+            for part in design.parts[effect.name]:
+                strict[design.layout.rows(part.term)] = False
+    most = int(np.clip(_PATIENCE / len(design.ratings), 2_000, 40_000))
+    return Fit(design, sample(partial(Gibbs, assemble(design)), strict, seed=seed, max_sweeps=most))

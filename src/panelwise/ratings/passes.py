@@ -1,0 +1,117 @@
+"""The ratings arranged for the inner loop: sorted into one block's groups, with the rows that each reads."""
+
+import threading
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from panelwise.parallel import thread_count
+from panelwise.ratings.declaration import WORK, Effect
+from panelwise.ratings.design import Design
+from panelwise.ratings.likelihood import compiled
+from panelwise.sampling.hierarchy import Likelihood
+from panelwise.sampling.lanes import Rows, zeros
+from panelwise.sampling.run import BATCHES
+
+# A shorter pass takes about as long as waking a thread.
+_RATINGS_PER_THREAD = 25_000
+
+
+class Passes:
+    def __init__(self, design: Design) -> None:
+        model, layout = design.model, design.layout
+        locations, slopes = model.of_kind("location"), model.of_kind("slope")
+        smooth = any(scale.smooth for scale in design.scales)
+        self._design, self._threads = design, threading.local()
+        self._evaluate = compiled("smooth" if smooth else model.link, len(locations), len(slopes))
+        self._column = {effect: column for column, effect in enumerate([*locations, *slopes, model.steps])}
+        self._extras = np.ones((len(design.ratings), 3), np.float32)
+        self._weighted = (
+            "weight" in design.ratings.table.columns and design.ratings.table["weight"].n_unique() > 1
+        )
+        self._needs_extras = smooth or self._weighted
+        if self._weighted:
+            self._extras[:, 0] = relative_weights(design)
+        columns = [design.rating_rows(effect) for effect in [*locations, *slopes]]
+        columns += self._adjacent_columns() if model.link == "adjacent" else self._cumulative_columns()
+        self._table = np.column_stack(columns).astype(np.uint32)
+        spans = [layout.rows(term) for term in layout.terms if term.logarithmic]
+        self._logs = np.array([(span.start, span.stop) for span in spans], np.intp).reshape(-1, 2)
+
+    def likelihood(self, group: NDArray[np.intp], effects: Collection[Effect]) -> Likelihood:
+        """The likelihood of each group of ratings, with the gradient for `effects`."""
+        informative = np.flatnonzero(self._design.widths)
+        order = informative[np.argsort(group[informative], kind="stable")]
+        bounds = np.searchsorted(group[order], np.arange(group.max() + 2))
+        wanted = sum(1 << self._column[effect] for effect in effects)
+        extras = self._extras[order if self._needs_extras else order[:1]]
+        fixed = (
+            self._table[order],
+            extras,
+            wanted,
+            self._weighted,
+            self._design.model.steps.centred,
+            self._logs,
+        )
+        # Groups write to different rows, so cores beyond the batches' own can share a pass.
+        shares = max(1, min(thread_count() // BATCHES, len(order) // _RATINGS_PER_THREAD))
+        edges = {
+            0,
+            len(bounds) - 1,
+            *np.searchsorted(bounds, np.arange(1, shares) * len(order) // shares).tolist(),
+        }
+        own, *others = [(first, bounds[first : last + 1]) for first, last in pairwise(sorted(edges))]
+        pool = ThreadPoolExecutor(BATCHES * len(others) or 1)
+
+        def evaluate_share(*arguments: Any) -> None:
+            self._evaluate(*arguments, *fixed, *self._scratch())
+
+        def evaluate(state: Rows, gradient: Rows, density: Rows) -> None:
+            jobs = [pool.submit(evaluate_share, state, gradient, density, *share) for share in others]
+            evaluate_share(state, gradient, density, *own)
+            for job in jobs:
+                job.result()
+
+        return evaluate
+
+    def _scratch(self) -> tuple[Rows, Rows]:
+        if not hasattr(self._threads, "scratch"):
+            layout = self._design.layout
+            factors = zeros(layout.size)
+            factors[layout.one] = 1
+            self._threads.scratch = factors, zeros(int(self._design.widths.max()) + 1)
+        return self._threads.scratch  # type: ignore[no-any-return]
+
+    def _adjacent_columns(self) -> list[NDArray[np.intp]]:
+        design = self._design
+        step_scale = np.full(len(design.ratings), design.layout.one)
+        for effect in design.model.of_kind("step_scale"):
+            self._column[effect] = self._column[design.model.steps] + 3
+            step_scale = design.rating_rows(effect)
+        return [design.rating_rows(design.model.steps), design.widths, design.category, step_scale]
+
+    def _cumulative_columns(self) -> list[NDArray[np.intp]]:
+        design = self._design
+        first, columns = design.rating_rows(design.model.steps), []
+        starts = np.cumsum([0, *(len(scale.scores) for scale in design.scales)])
+        intervals = np.concatenate([scale.intervals() for scale in design.scales], axis=1)
+        category = starts[design.scale] + design.category
+        for side, beyond in enumerate([design.layout.far_below, design.layout.far_above]):
+            finite = np.isfinite(intervals[side])
+            position = np.where(finite, intervals[side], 0)
+            knot = position.astype(np.intp)
+            columns.append(np.where(finite[category], first + knot[category], beyond))
+            self._extras[:, 1 + side] = (position - knot)[category]
+        return columns
+
+
+def relative_weights(design: Design) -> NDArray[np.float64]:
+    """Weights share out a work's evidence among its reviews. They do not add to it."""
+    if "weight" not in design.ratings.table.columns:
+        return np.ones(len(design.ratings))
+    weight, works = design.ratings.table["weight"].to_numpy().astype(float), design.levels(WORK)
+    return np.asarray(weight / works.mean(weight)[works.index])

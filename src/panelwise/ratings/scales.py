@@ -1,0 +1,110 @@
+"""Which items share a rating scale, and where each scale's thresholds lie."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from panelwise.errors import InputError
+from panelwise.ratings.declaration import ITEM, Model
+from panelwise.ratings.levels import Levels
+
+MAX_CATEGORIES = 50
+_LONGEST_PLAIN_SCALE = 11
+_FEW_KNOTS, _MORE_KNOTS = 5, 7
+# In knots. A narrower interval would lose its probability to rounding.
+_NARROWEST = 0.004
+_MERGED_CUTS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """The scores that some items use. Only scores that occur are categories, so no threshold is a phantom."""
+
+    items: tuple[tuple[str, ...], ...]
+    """Each item's task and criterion."""
+    scores: NDArray[np.float64]
+    cuts: NDArray[np.float64]
+    """Where the boundary after each score lies among the step parameters: 1.5 is midway between two."""
+
+    @classmethod
+    def plain(cls, items: tuple[tuple[str, ...], ...], scores: NDArray[np.float64]) -> "Scale":
+        """One step parameter for each boundary."""
+        return cls(items, scores, np.arange(len(scores) - 1.0))
+
+    @property
+    def width(self) -> int:
+        """The number of step parameters."""
+        return round(self.cuts[-1]) + 1 if len(self.cuts) else 0
+
+    @property
+    def smooth(self) -> bool:
+        return self.width < len(self.cuts)
+
+    def intervals(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Each category's boundaries, infinite beyond the floor and the ceiling."""
+        lower, upper = np.r_[-np.inf, self.cuts], np.r_[self.cuts, np.inf]
+        narrow = upper - lower < _NARROWEST
+        lower[narrow] = np.clip(
+            (lower[narrow] + upper[narrow] - _NARROWEST) / 2, 0, self.width - 1 - _NARROWEST
+        )
+        upper[narrow] = lower[narrow] + _NARROWEST
+        return lower, upper
+
+    def rises(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Boundaries, and the points gained on passing each. Close boundaries of a smooth scale are merged."""
+        gains = np.diff(self.scores)
+        if not self.smooth or len(gains) <= _MERGED_CUTS:
+            return self.cuts, gains
+        bins = np.unique((self.cuts / self.cuts[-1] * (_MERGED_CUTS - 1)).round(), return_inverse=True)[1]
+        return np.bincount(bins, gains * self.cuts) / np.bincount(bins, gains), np.bincount(bins, gains)
+
+
+def find_scales(model: Model, items: Levels) -> list[Scale]:
+    """One scale for each criterion where items have their own steps, and otherwise one for all."""
+    ratings, keys = items.ratings, items.keys()
+    groups = _items_by_scale(items) if model.steps.facet == ITEM else [list(range(len(items)))]
+    scales = []
+    for group in groups:
+        scores, counts = np.unique(ratings.score[np.isin(items.index, group)], return_counts=True)
+        scale = Scale.plain(tuple(keys[item] for item in group), scores)
+        if model.smooth_scales and _is_long_or_uneven(scores):
+            scale = Scale(scale.items, scores, _smooth_cuts(counts))
+        elif len(scores) > MAX_CATEGORIES:
+            raise InputError(
+                f"{ratings.reading.name} has {len(scores)} distinct scores, and {model.name} takes at most "
+                f"{MAX_CATEGORIES}. Use --model auto, which takes long and fractional scales."
+            )
+        scales.append(scale)
+    return scales
+
+
+def _is_long_or_uneven(scores: NDArray[np.float64]) -> bool:
+    return len(scores) > _LONGEST_PLAIN_SCALE or (len(scores) > _FEW_KNOTS + 1 and bool((scores % 1).any()))
+
+
+def _smooth_cuts(counts: NDArray[np.intp]) -> NDArray[np.float64]:
+    """Space the boundaries by how often each score is given, so that favourite round numbers do no harm."""
+    from scipy.special import ndtri
+
+    spacing = ndtri(np.cumsum(counts)[:-1] / counts.sum())
+    knots = _MORE_KNOTS if len(counts) > 20 else _FEW_KNOTS
+    return np.asarray((spacing - spacing[0]) / (spacing[-1] - spacing[0]) * (knots - 1))
+
+
+def _items_by_scale(items: Levels) -> list[list[int]]:
+    """A criterion's tasks share a scale unless one is stated to differ, or its top score is far higher."""
+    ratings = items.ratings
+    highest = np.full(len(items), -np.inf)
+    np.maximum.at(highest, items.index, ratings.score)
+    alike = defaultdict(list)
+    for item, (task, criterion) in enumerate(items.keys()):
+        alike[criterion, ratings.scale(task, criterion)].append(item)
+    groups = []
+    for (_, stated), members in alike.items():
+        ordered = np.array(members)[np.argsort(highest[members], kind="stable")]
+        tops = highest[ordered]
+        jumps = [] if stated else np.flatnonzero(tops[1:] >= np.maximum(1.5 * tops[:-1], tops[:-1] + 3)) + 1
+        groups += [sorted(part.tolist()) for part in np.split(ordered, jumps)]
+    return groups

@@ -1,0 +1,100 @@
+"""One block's update: evaluate, propose, evaluate, accept; and the tuning of its proposals."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from panelwise.sampling import langevin
+from panelwise.sampling.hierarchy import Block, Indices, Layout, Likelihood, Records, Term
+from panelwise.sampling.lanes import Rows, zeros
+from panelwise.sampling.random import Stream
+
+# About what one observation tells of a parameter. Tuning soon replaces it.
+_FIRST_CURVATURE = 0.7
+
+
+class Panel:
+    """Levels that have the same terms, with their proposals' settings."""
+
+    def __init__(self, dimensions: Records, places: Indices, sizes: Indices) -> None:
+        levels, size = len(places), len(dimensions)
+        self.curvature = ((_FIRST_CURVATURE * sizes + 1)[:, None, None] * np.eye(size)).astype(np.float32)
+        self.secants = np.zeros((levels, 2, size, size))
+        steps = np.ones(levels, np.float32)
+        memory, work = zeros(levels, 2 + langevin.REMEMBERED * size), zeros(3 + size, size)
+        places = np.ascontiguousarray(places, np.uint32)
+        self.arguments = dimensions, places, self.curvature, steps, self.secants, memory, work
+
+    def learn_curvature(self) -> None:
+        """Solve H·(ΣΔxΔxᵀ)·H = ΣΔgΔgᵀ, which is exact for a normal conditional and always positive."""
+        size = self.curvature.shape[1]
+        secants = self.secants + np.tril(self.secants, -1).swapaxes(2, 3)
+        ridge = 1e-6 * np.einsum("lsii->lsi", secants) + 1e-20
+        moves, changes = (secants + ridge[..., None] * np.eye(size)).swapaxes(0, 1)
+        if size == 1:
+            self.curvature[:] = np.sqrt(changes / moves)
+        else:
+            root = np.linalg.cholesky(moves)
+            values, vectors = np.linalg.eigh(root.mT @ changes @ root)
+            axes = np.linalg.solve(root.mT, vectors)
+            self.curvature[:] = axes * np.sqrt(np.abs(values))[:, None] @ axes.mT
+        # A little more on the diagonal keeps float32 factorisations positive.
+        self.curvature += 1e-4 * self.curvature * np.eye(size, dtype=np.float32)
+        self.secants *= 0.1
+
+
+class Update:
+    """The Metropolis-Hastings update of some panels, which share their passes over the data."""
+
+    def __init__(self, panels: list[Panel], groups: int, likelihood: Likelihood, stream: Stream) -> None:
+        self.panels, self._likelihood, self._stream = panels, likelihood, stream
+        self._density = zeros(groups, 2)
+
+    def __call__(self, state: Rows, gradient: Rows, phase: int, caution: float) -> None:
+        density = self._density
+        for proposing in (True, False):
+            self._likelihood(state, gradient, density)
+            for panel in self.panels:
+                langevin.update(
+                    proposing, phase, caution, state, gradient, density, self._stream, *panel.arguments
+                )
+
+
+def panels(layout: Layout, block: Block, unit: int) -> Iterator[Panel]:
+    """Sort a block's groups by which terms are free in them. `unit` is the row of the unit's precision."""
+    terms = sorted(block.groups, key=lambda term: term.width)
+    level = np.full((len(terms), len(block.sizes)), -1)
+    pattern = np.zeros(len(block.sizes), np.intp)
+    for place, term in enumerate(terms):
+        free = np.arange(term.levels) if term.frozen is None else np.flatnonzero(~term.frozen)
+        level[place, block.groups[term][free]] = free
+        pattern = np.unique(2 * pattern + (level[place] >= 0), return_inverse=True)[1]
+    for kind in range(pattern.max() + 1):
+        groups = np.flatnonzero(pattern == kind)
+        present = {
+            term: levels[groups] for term, levels in zip(terms, level, strict=True) if levels[groups[0]] >= 0
+        }
+        if present:
+            rows = [
+                layout.rows(term).start + levels[:, None] * term.width + np.arange(term.width)
+                for term, levels in present.items()
+            ]
+            yield Panel(
+                _dimensions(layout, list(present), unit),
+                np.column_stack([*rows, groups]),
+                block.sizes[groups],
+            )
+
+
+def _dimensions(layout: Layout, terms: list[Term], unit: int) -> Records:
+    scalars, ordered = sum(term.width == 1 for term in terms), terms[-1].ordered and terms[-1].width > 1
+    size = sum(term.width for term in terms)
+    dimensions: list[tuple[int, ...]] = []
+    for term in terms:
+        record = layout.record(term)
+        for element in range(term.width):
+            is_gap = term.ordered and term.width > 1 and len(dimensions) != (scalars + size) // 2
+            own_unit = layout.one if term.logarithmic or is_gap else unit
+            rows = record["mean"] + element, record["precision"] + element * term.width, own_unit
+            dimensions.append((*rows, scalars, ordered))
+    return np.array(dimensions, langevin.DIMENSION)

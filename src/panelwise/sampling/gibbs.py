@@ -1,0 +1,90 @@
+"""Metropolis-Hastings within Gibbs for a `Hierarchy`, 16 chains at a time."""
+
+import numpy as np
+
+from panelwise.sampling.blocks import Update, panels
+from panelwise.sampling.conjugate import draw_hyperparameters
+from panelwise.sampling.hierarchy import Hierarchy, Layout
+from panelwise.sampling.lanes import WIDTH, Rows, zeros
+from panelwise.sampling.langevin import CLIMBING, SAMPLING, TUNING
+from panelwise.sampling.random import new_stream
+from panelwise.sampling.rescaling import rescale
+from panelwise.sampling.shifts import Shifts
+from panelwise.sampling.spreads import SpreadUpdate
+
+_CLIMB = 14
+# Every so often the steps are short, so that no chain stays where the usual step is too long.
+_CAUTIOUS_EVERY, _CAUTION = 16, 0.25
+
+
+class Gibbs:
+    def __init__(self, hierarchy: Hierarchy, generator: np.random.Generator) -> None:
+        layout, rescaling = hierarchy.layout, hierarchy.rescaling
+        self._layout, self._stream = layout, new_stream(generator)
+        self.state, self._gradient = _scattered_start(layout, generator), zeros(layout.size)
+        unit = layout.record(rescaling.unit)["precision"] if rescaling and rescaling.floating else layout.one
+        self._updates: list[Update | SpreadUpdate] = [
+            Update(list(panels(layout, block, unit)), len(block.sizes), block.likelihood, self._stream)
+            for block in hierarchy.blocks
+        ]
+        self._climbers = len(self._updates)
+        if hierarchy.spreads:
+            self._updates.append(SpreadUpdate(layout, hierarchy.spreads, self._stream))
+        self._shifts = Shifts(layout, hierarchy.shifts)
+        self._rescaled = rescaling and (
+            layout.terms.index(rescaling.unit),
+            layout.terms.index(rescaling.slope),
+        )
+        widest = max(term.width for term in layout.terms)
+        self._matrix, self._vector = zeros(widest * widest), zeros(max(widest, 5))
+        self._sweeps = 0
+
+    def warm_up(self, sweep: int, sweeps: int) -> None:
+        self._sweep(CLIMBING if self._sweeps < _CLIMB else TUNING, 1.0)
+        if sweep + 1 in {2, 5, 10, _CLIMB + 6, sweeps * 2 // 5, sweeps * 4 // 5}:
+            for update in self._updates[: self._climbers if self._sweeps <= _CLIMB else None]:
+                for panel in update.panels:
+                    panel.learn_curvature()
+
+    def sweep(self) -> None:
+        self._sweep(SAMPLING, 1.0 if self._sweeps % _CAUTIOUS_EVERY else _CAUTION)
+
+    def record(self, draw: Rows) -> None:
+        """The state on the standard scale."""
+        draw[:] = self.state[: self._layout.reported]
+        self._shifts.pin(draw, self._stream)
+        self._rescale(draw, True)
+
+    def _sweep(self, phase: int, caution: float) -> None:
+        self._sweeps += 1
+        for update in self._updates[: self._climbers if phase == CLIMBING else None]:
+            update(self.state, self._gradient, phase, caution)
+        self._shifts.draw(self.state, self._stream)
+        if phase != CLIMBING or self._sweeps > _CLIMB // 3:
+            draw_hyperparameters(self.state, self._layout.table, self._stream, self._matrix, self._vector)
+            self._rescale(self.state, False)
+
+    def _rescale(self, state: Rows, pinning: bool) -> None:
+        if self._rescaled:
+            rescale(state, pinning, self._layout.table, *self._rescaled, self._stream, self._vector)
+
+
+def _scattered_start(layout: Layout, generator: np.random.Generator) -> Rows:
+    """Chains start apart, around the first guess, so that R-hat can tell whether they have met."""
+    state = zeros(layout.size)
+    state[layout.one] = 1
+    state[layout.far_below : layout.far_below + 2], state[layout.far_above : layout.far_above + 2] = -1e6, 1e6
+    for term, record in zip(layout.terms, layout.table, strict=True):
+        sd = term.prior.sd or (0.3 if term.logarithmic else 1.0)
+        noise = 0.5 * sd * generator.standard_normal((term.levels, 1, WIDTH), np.float32)
+        if term.frozen is not None:
+            noise[term.frozen] = 0
+        state[layout.rows(term)] = (term.start[..., None].astype(np.float32) + noise).reshape(-1, WIDTH)
+        state[layout.rows(term, "mean")] = (term.start.mean(axis=0) if term.prior.mean_sd else term.centre)[
+            :, None
+        ]
+        identity = np.eye(term.width)
+        state[layout.rows(term, "covariance")] = sd**2 * identity[np.tril_indices(term.width)][:, None]
+        state[record["precision"] :][: identity.size] = identity.reshape(-1, 1) / sd**2
+        state[record["centre"] :][: term.width] = term.centre[:, None]
+    return state

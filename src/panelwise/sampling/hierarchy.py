@@ -1,0 +1,145 @@
+"""A hierarchical model as the sampler sees it: groups of parameters, their layout, and how they can move."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from panelwise.errors import InputError
+from panelwise.sampling.lanes import Rows
+from panelwise.sampling.priors import Prior
+
+Indices: TypeAlias = NDArray[np.integer[Any]]
+Records: TypeAlias = Any
+"""A structured array, whose fields kernels read by name."""
+
+Likelihood: TypeAlias = Callable[[Rows, Rows, Rows], None]
+"""Given the state, add to the gradient and write each group's likelihood. A group has two rows: whole powers
+of two, as integer bits, and the remaining log. That keeps a million ratings exact enough in float32."""
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """Levels × width parameters that share one normal prior."""
+
+    name: str
+    prior: Prior
+    start: NDArray[np.float64]
+    """A rough first guess, levels × width."""
+    ordered: bool = False
+    logarithmic: bool = False
+    """Whether it is a log scale, which a change of unit shifts instead of stretching."""
+    frozen: NDArray[np.bool_] | None = None
+    """The levels that keep their first guess."""
+
+    @property
+    def levels(self) -> int:
+        return int(self.start.shape[0])
+
+    @property
+    def width(self) -> int:
+        return int(self.start.shape[1])
+
+    @property
+    def centre(self) -> NDArray[np.float64]:
+        """The hyperprior's mean. A vector's default gives its categories equal shares."""
+        if not isinstance(self.prior.mean, tuple):
+            cuts = np.arange(1, self.width + 1)
+            return np.asarray(self.prior.mean + np.log(cuts / cuts[::-1]))
+        if len(self.prior.mean) != self.width:
+            raise InputError(f"The prior mean of {self.name} needs 1 or {self.width} numbers.")
+        return np.array(self.prior.mean)
+
+
+@dataclass(frozen=True)
+class Block:
+    """Terms that are proposed together. Their groups of observations are independent given the rest."""
+
+    groups: dict[Term, Indices]
+    """For each term, the group of each level. A group has at most one vector term."""
+    sizes: Indices
+    """The number of observations in each group."""
+    likelihood: Likelihood
+
+
+@dataclass(frozen=True)
+class Shift:
+    """Adding an amount to these terms, with these signs, leaves the likelihood as it is."""
+
+    signs: dict[Term, int]
+    groups: dict[Term, Indices] | None = None
+    """Each level's group, where every group can shift by its own amount."""
+    pin: Literal["", "sample", "population"] = ""
+    """Which mean of the first term is 0 in a reported draw."""
+
+
+@dataclass(frozen=True)
+class Rescaling:
+    """Stretching every plain term, and shifting `slope` against them, leaves the likelihood as it is."""
+
+    unit: Term
+    """The term whose population SD is 1 in a reported draw."""
+    slope: Term
+    floating: bool
+    """Whether only hyperpriors hold the unit, so that proposals have to follow it."""
+
+
+_TERM_FIELDS = [
+    *((name, np.int64) for name in ("first", "levels", "width", "mean", "covariance", "precision", "centre")),
+    *((name, np.bool_) for name in ("learns_mean", "learns_variance", "logarithmic")),
+    *((name, np.float64) for name in ("mean_precision", "degrees", "scatter")),
+]
+
+
+class Layout:
+    """Where everything lies in the state.
+
+    The reported rows come first: each term's parameters, mean and covariance (the lower triangle, by rows).
+    Then come each term's precision matrix and hyperprior mean, and some constants.
+    """
+
+    def __init__(self, terms: Sequence[Term]) -> None:
+        self.terms = list(terms)
+        self.table: Records = np.zeros(len(terms), np.dtype(_TERM_FIELDS, align=True))
+        self.size = 0
+        for term, record in zip(terms, self.table, strict=True):
+            prior, width = term.prior, term.width
+            record["levels"], record["width"], record["logarithmic"] = term.levels, width, term.logarithmic
+            record["learns_mean"], record["learns_variance"] = prior.mean_sd > 0, prior.sd is None
+            record["mean_precision"] = prior.mean_sd**-2 if prior.mean_sd else 0
+            record["degrees"], record["scatter"] = 2 * prior.shape + width - 1, 2 * prior.scale
+            record["first"] = self._reserve(term.levels * width)
+            record["mean"] = self._reserve(width)
+            record["covariance"] = self._reserve(width * (width + 1) // 2)
+        self.reported = self.size
+        for term, record in zip(terms, self.table, strict=True):
+            record["precision"], record["centre"] = self._reserve(term.width**2), self._reserve(term.width)
+        self.one = self._reserve(1)
+        self.far_below, self.far_above = self._reserve(2), self._reserve(2)
+
+    def _reserve(self, rows: int) -> int:
+        self.size += rows
+        return self.size - rows
+
+    def record(self, term: Term) -> Any:
+        return self.table[self.terms.index(term)]
+
+    def rows(self, term: Term, part: Literal["first", "mean", "covariance"] = "first") -> slice:
+        """The rows of a term's parameters, its mean or its covariance."""
+        width, start = term.width, int(self.record(term)[part])
+        length = {"first": term.levels * width, "mean": width, "covariance": width * (width + 1) // 2}[part]
+        return slice(start, start + length)
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    """Everything that `Gibbs` needs to sample a model."""
+
+    layout: Layout
+    blocks: list[Block]
+    shifts: list[Shift] = field(default_factory=list)
+    rescaling: Rescaling | None = None
+    spreads: Block | None = None
+    """Scalar terms that say little about each level, and so also move with their SD. It has one group."""

@@ -1,0 +1,235 @@
+"""Proposals that follow the gradient, accepted level by level.
+
+With curvature H and gradient g, a level moves by h·H⁻¹g plus normal noise of covariance h(2 − h)·H⁻¹. For a
+normal conditional that is always accepted: h = 1 is an independent draw, and a larger h overshoots on purpose,
+which hurries slow directions along. H is a learned matrix plus the scalar priors' current precisions.
+
+A level's parameters are some scalars and then at most one vector. An ordered vector moves by its middle
+element and the logs of its gaps.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from panelwise.sampling.hierarchy import Indices, Records
+from panelwise.sampling.kernels import inline, kernel
+from panelwise.sampling.lanes import (
+    LN2,
+    WIDTH,
+    Lanes,
+    Rows,
+    absolute,
+    add_to,
+    as_bits,
+    exp,
+    load,
+    log,
+    maximum,
+    minimum,
+    signed_value,
+    splat,
+    sqrt,
+    store,
+    total,
+    where,
+)
+from panelwise.sampling.matrices import cholesky, solve_lower, solve_upper
+from panelwise.sampling.random import Stream, normal, uniform
+
+SAMPLING, TUNING, CLIMBING = range(3)
+
+DIMENSION = np.dtype(
+    [
+        ("mean", np.int64),
+        ("precision", np.int64),
+        ("unit", np.int64),
+        ("scalars", np.int64),
+        ("ordered", np.int64),
+    ]
+)
+"""The state's rows for a dimension's prior and its unit's precision, and the level's make-up."""
+
+# What `memory` holds of each dimension between the two halves of an update, after two rows for the level.
+_OLD, _WHITE_STEP, _FORCE, _STEP = range(4)
+REMEMBERED = 4
+_TARGET_ACCEPTANCE = 0.72
+_LONGEST_STEP = 1.4
+# In standard deviations. Without it, a chain in a steep tail overshoots and is rejected for ever.
+_STRONGEST_PULL = 4.0
+_SMALLEST_GAP = 1e-6
+
+
+@kernel
+def update(
+    proposing: bool,
+    phase: int,
+    caution: float,
+    state: Rows,
+    gradient: Rows,
+    density: Rows,
+    stream: Stream,
+    dimensions: Records,
+    places: Indices,
+    curvature: NDArray[np.float32],
+    steps: NDArray[np.float32],
+    secants: NDArray[np.float64],
+    memory: Rows,
+    work: Rows,
+) -> None:
+    """Put a proposal in the state or, once the likelihood has been evaluated there, keep or undo it.
+
+    Each row of `places` holds a level's rows in the state, and then its group.
+    """
+    size = len(dimensions)
+    force, pull, units, factor = work[0], work[1], work[2], work[3:]
+    for dimension in range(size):
+        store(units, dimension, sqrt(load(state, dimensions[dimension].unit)))
+    for level in range(len(places)):
+        rows, kept, group = places[level], memory[level], places[level, size]
+        height = load(density, 2 * group + 1) + _take_gradient(state, gradient, dimensions, rows, force, pull)
+        twos = load(density, 2 * group)
+        _factorise(state, dimensions, curvature[level], units, factor)
+        solve_lower(factor, pull, size)
+        step = steps[level] * caution
+        noise_scale = np.sqrt(step * (2 - step))
+        strongest = 1e30 if phase == CLIMBING else _STRONGEST_PULL
+        surprise = splat(0.0)
+        for dimension in range(size):
+            drift = step * minimum(maximum(load(pull, dimension), -strongest), strongest)
+            if proposing:
+                noise = normal(stream)
+                store(pull, dimension, drift + noise_scale * noise)
+                store(kept, 2 + _WHITE_STEP * size + dimension, load(pull, dimension))
+            else:
+                noise = (load(kept, 2 + _WHITE_STEP * size + dimension) + drift) * (1 / noise_scale)
+            surprise += 0.5 * noise * noise
+        if phase == CLIMBING:
+            # Far from the posterior the way back is improbable, so the first sweeps only ask for a gain.
+            surprise = splat(size + 2.0 if proposing else 0.0)
+        if proposing:
+            store(kept, 0, twos)
+            store(kept, 1, height - surprise)
+            solve_upper(factor, pull, size)
+            _take_step(state, phase, dimensions, rows, force, pull, units, kept)
+            continue
+        log_ratio = signed_value(as_bits(twos) - as_bits(load(kept, 0))) * LN2 + (
+            height - surprise - load(kept, 1)
+        )
+        accepted = log(uniform(stream)) < log_ratio
+        for dimension in range(size):
+            row = rows[dimension]
+            store(state, row, where(accepted, load(state, row), load(kept, 2 + _OLD * size + dimension)))
+        if phase != SAMPLING:
+            chance = minimum(exp(log_ratio), 1.0)
+            _add_secants(secants[level], chance, force, pull, units, kept)
+            ceiling = 1.0 if phase == CLIMBING else _LONGEST_STEP
+            step = steps[level] * (1 + 0.4 * (total(chance) / WIDTH - _TARGET_ACCEPTANCE))
+            steps[level] = ceiling if step > ceiling else step if step > 0.01 else 0.01
+
+
+@inline
+def _take_gradient(
+    state: Rows, gradient: Rows, dimensions: Records, rows: Indices, force: Rows, pull: Rows
+) -> Lanes:
+    """Move a level's gradient into `pull`, add the prior's, and return the log prior.
+
+    `force` gets the part whose curvature is learned: all but the scalars' priors.
+    """
+    size, scalars = len(dimensions), dimensions[0].scalars
+    height = splat(0.0)
+    for dimension in range(size):
+        prior = dimensions[dimension]
+        first, last = (dimension, dimension + 1) if dimension < scalars else (scalars, size)
+        restoring = splat(0.0)
+        for other in range(first, last):
+            gap = load(state, dimensions[other].mean) - load(state, rows[other])
+            restoring += load(state, prior.precision + other - first) * gap
+        height += 0.5 * restoring * (load(state, rows[dimension]) - load(state, prior.mean))
+        slope = load(gradient, rows[dimension])
+        store(gradient, rows[dimension], 0.0)
+        store(pull, dimension, slope + restoring)
+        store(force, dimension, slope if dimension < scalars else slope + restoring)
+    if dimensions[0].ordered:
+        middle = (scalars + size) // 2
+        for place in range(size - scalars - 1):
+            # From each end inward, since a gap carries every element beyond it.
+            dimension, side = (
+                (scalars + place, -1)
+                if scalars + place < middle
+                else (size - 1 - (scalars + place - middle), 1)
+            )
+            gap = maximum(
+                (load(state, rows[dimension]) - load(state, rows[dimension - side])) * side, _SMALLEST_GAP
+            )
+            height += log(gap)
+            add_to(force, dimension - side, load(force, dimension))
+            store(force, dimension, load(force, dimension) * gap * side + 1.0)
+        for dimension in range(scalars, size):
+            store(pull, dimension, load(force, dimension))
+    return height
+
+
+@inline
+def _factorise(state: Rows, dimensions: Records, curvature: Any, units: Rows, factor: Rows) -> None:
+    size = len(dimensions)
+    for row in range(size):
+        for column in range(row + 1):
+            store(
+                factor, row * size + column, curvature[row, column] * load(units, row) * load(units, column)
+            )
+        if row < dimensions[0].scalars:
+            add_to(factor, row * size + row, load(state, dimensions[row].precision))
+    cholesky(factor, size)
+
+
+@inline
+def _take_step(
+    state: Rows,
+    phase: int,
+    dimensions: Records,
+    rows: Indices,
+    force: Rows,
+    step: Rows,
+    units: Rows,
+    kept: Rows,
+) -> None:
+    size, scalars = len(dimensions), dimensions[0].scalars
+    for dimension in range(size):
+        if phase != SAMPLING:
+            longest = (0.7 if phase == CLIMBING else 1e30) / load(units, dimension)
+            store(step, dimension, minimum(maximum(load(step, dimension), -longest), longest))
+            store(kept, 2 + _FORCE * size + dimension, load(force, dimension))
+            store(kept, 2 + _STEP * size + dimension, load(step, dimension))
+        store(kept, 2 + _OLD * size + dimension, load(state, rows[dimension]))
+        add_to(state, rows[dimension], load(step, dimension))
+    if dimensions[0].ordered:
+        middle = (scalars + size) // 2
+        for place in range(size - scalars - 1):
+            dimension, side = (
+                (middle - 1 - place, -1) if scalars + place < middle else (scalars + place + 1, 1)
+            )
+            old = 2 + _OLD * size + dimension
+            gap = maximum((load(kept, old) - load(kept, old - side)) * side, _SMALLEST_GAP)
+            store(
+                state,
+                rows[dimension],
+                load(state, rows[dimension - side]) + gap * exp(load(step, dimension)) * side,
+            )
+
+
+@inline
+def _add_secants(secants: Any, chance: Lanes, force: Rows, step: Rows, units: Rows, kept: Rows) -> None:
+    """Record how far the proposal went and how much the gradient changed: their ratio is the curvature."""
+    size = secants.shape[1]
+    weight = chance + 0.02
+    for row in range(size):
+        change = (load(force, row) - load(kept, 2 + _FORCE * size + row)) / load(units, row)
+        weight = where(absolute(change) < 1e12, weight, 0.0)
+        store(force, row, where(weight > 0.0, change, 0.0))
+        store(step, row, where(weight > 0.0, load(kept, 2 + _STEP * size + row) * load(units, row), 0.0))
+    for row in range(size):
+        for column in range(row + 1):
+            secants[0, row, column] += total(weight * load(step, row) * load(step, column))
+            secants[1, row, column] += total(weight * load(force, row) * load(force, column))

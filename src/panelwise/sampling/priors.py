@@ -1,0 +1,46 @@
+"""The normal prior of a group of parameters, with the hyperpriors that let the data set it."""
+
+import math
+from dataclasses import dataclass
+
+from panelwise.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prior:
+    """Parameters ~ Normal(μ, σ²), with μ ~ Normal(mean, mean_sd²) and σ² ~ InverseGamma(shape, scale).
+
+    For vectors of D thresholds or steps, the covariance is inverse-Wishart with 2·shape + D − 1 degrees of
+    freedom and scale matrix 2·scale·I, so that each variance has the same inverse-gamma prior.
+
+    Parameters
+    ----------
+    mean
+        The centre of μ. For vectors, one number for each element, or one that moves evenly spread defaults.
+    mean_sd
+        How far μ may be from `mean`. 0 fixes it.
+    shape, scale
+        The inverse-gamma prior of σ².
+    sd
+        Fixes σ, in place of `shape` and `scale`.
+
+    Examples
+    --------
+    >>> fixed = Prior(mean=0, mean_sd=0, sd=1)
+    """
+
+    mean: float | tuple[float, ...] = 0.0
+    mean_sd: float = 1.0
+    shape: float = 2.0
+    scale: float = 1.0
+    sd: float | None = None
+
+    def __post_init__(self) -> None:
+        sizes = {"shape": self.shape, "scale": self.scale, "sd": self.sd, "mean_sd": self.mean_sd or None}
+        for name, size in sizes.items():
+            # Beyond these, single precision would overflow.
+            if size is not None and not 1e-4 <= size <= 1e6:
+                raise InputError(f"A prior's {name} must lie between 0.0001 and 1000000, not {size}.")
+        means = self.mean if isinstance(self.mean, tuple) else (self.mean,)
+        if not all(math.isfinite(mean) and abs(mean) <= 100 for mean in means):
+            raise InputError(f"A prior's mean must lie between -100 and 100, not {self.mean}.")

@@ -1,0 +1,108 @@
+"""The change of unit that leaves the likelihood unchanged: stretch the plain terms, and shift a log slope."""
+
+from typing import Any
+
+from panelwise.sampling.hierarchy import Records
+from panelwise.sampling.kernels import inline, kernel
+from panelwise.sampling.lanes import Lanes, Rows, absolute, add_to, exp, load, log, splat, sqrt, store, where
+from panelwise.sampling.matrices import column_mean, cross_product
+from panelwise.sampling.random import Stream, normal, uniform
+
+_STEPS = 5
+
+
+@kernel
+def rescale(
+    state: Rows, pinning: bool, terms: Records, unit: int, slope: int, stream: Stream, powers: Rows
+) -> None:
+    """Draw a new unit from the prior or, when `pinning` a reported draw, give the unit term an SD of 1."""
+    variance = terms[unit].covariance
+    change = (
+        -0.5 * log(load(state, variance)) if pinning else _draw_change(state, terms, slope, stream, powers)
+    )
+    factor = exp(change)
+    for index in range(len(terms)):
+        term = terms[index]
+        # The mean lies straight after the parameters.
+        end = term.covariance if pinning or term.learns_mean else term.mean
+        if index == slope:
+            for row in range(term.first, end):
+                add_to(state, row, -change)
+        elif not term.logarithmic:
+            _multiply(state, term.first, end - term.first, factor)
+            if pinning or term.learns_variance:
+                _multiply(state, term.covariance, term.width * (term.width + 1) // 2, factor * factor)
+            if term.learns_variance and not pinning:
+                _multiply(state, term.precision, term.width * term.width, 1.0 / (factor * factor))
+    if pinning:
+        store(state, variance, 1.0)
+
+
+@inline
+def _multiply(state: Rows, first: int, count: int, factor: Lanes) -> None:
+    for row in range(first, first + count):
+        store(state, row, load(state, row) * factor)
+
+
+@inline
+def _expm1(x: Lanes) -> Lanes:
+    return where(absolute(x) < 0.05, x + x * x * (1 / 2 + x * (1 / 6 + x * (1 / 24))), exp(x) - 1.0)
+
+
+@inline
+def _draw_change(state: Rows, terms: Records, slope: int, stream: Stream, powers: Rows) -> Lanes:
+    """Metropolis steps on t, the log of the stretch.
+
+    With its Jacobian, the log prior is linear·t − curvature·t²/2 + Σ powers[p + 2]·e^(pt) for p from −2 to 2.
+    """
+    for power in range(5):
+        store(powers, power, 0.0)
+    term = terms[slope]
+    if term.learns_mean:
+        curvature, gap = splat(term.mean_precision), load(state, term.mean) - load(state, term.centre)
+    else:
+        curvature = load(state, term.precision) * term.levels
+        gap = column_mean(state, term.first, 1, term.levels) - load(state, term.mean)
+    linear, stiffness = curvature * gap, curvature
+    for index in range(len(terms)):
+        term = terms[index]
+        if not term.logarithmic:
+            _add_powers(state, term, powers)
+            count = -term.degrees if term.learns_variance else float(term.levels)
+            linear += term.width * (count + term.learns_mean)
+            stiffness += 2 * term.width * (abs(count) + term.learns_mean)
+    step = 2.4 / sqrt(stiffness)
+    change, height = splat(0.0), splat(0.0)
+    for _ in range(_STEPS):
+        trial = change + step * normal(stream)
+        trial_height = trial * (linear - 0.5 * curvature * trial)
+        for power in range(5):
+            trial_height += load(powers, power) * _expm1(trial * (power - 2))
+        accepted = log(uniform(stream)) < trial_height - height
+        change, height = where(accepted, trial, change), where(accepted, trial_height, height)
+    return change
+
+
+@inline
+def _add_powers(state: Rows, term: Any, powers: Rows) -> None:
+    size, zero = term.width, splat(0.0)
+    mean_power, level = int(term.learns_mean), 0 if term.learns_variance else 2
+    for row in range(size):
+        mean = load(state, term.mean + row)
+        if term.learns_mean:
+            add_to(powers, 4, mean * mean * (-0.5 * term.mean_precision))
+            add_to(powers, 3, mean * load(state, term.centre + row) * term.mean_precision)
+        if term.learns_variance:
+            add_to(powers, 0, load(state, term.precision + row * size + row) * (-0.5 * term.scatter))
+        if term.learns_mean and term.learns_variance:
+            continue
+        average = column_mean(state, term.first + row, size, term.levels)
+        for column in range(size):
+            precision = load(state, term.precision + row * size + column)
+            squares = cross_product(
+                state, term.first + row, zero, state, term.first + column, zero, size, term.levels
+            )
+            pull = precision * load(state, term.mean + column) * term.levels
+            add_to(powers, level + 2, -0.5 * precision * squares)
+            add_to(powers, level + 1 + mean_power, pull * average)
+            add_to(powers, level + 2 * mean_power, -0.5 * pull * mean)
