@@ -36,7 +36,7 @@ _RANKED = ("options", "rankings")
 _KIND_OF_COLUMN = {"estimate": "numbers", "predicted_estimate": "numbers", "predicted_answer": "rankings"}
 
 METHODS = {
-    "auto": Method("rules:majority", kinds=("options", "numbers", "rankings")),
+    "auto": Method("auto:auto", kinds=("options", "numbers", "rankings")),
     "majority": Method("rules:majority", _VOTES, _RANKED),
     "confidence-weighted": Method("rules:confidence_weighted", _VOTES + _CONFIDENCE),
     "maximum-confidence": Method("rules:maximum_confidence", _VOTES + _CONFIDENCE),

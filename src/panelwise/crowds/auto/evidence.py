@@ -1,0 +1,152 @@
+"""Whatever was collected about questions with options, as one vector of evidence for each response."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from panelwise.crowds.auto.constants import Constants
+from panelwise.crowds.auto.groups import Groups
+from panelwise.crowds.survey import Survey
+from panelwise.crowds.verdict import Floats
+
+# People write 0% and 100% for "very few" and "nearly all", so expectations move this far toward even.
+_HEDGE = 0.06
+# A vote that its author calls a guess still breaks a tie.
+_LEAST_CONVICTION = 0.05
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The responses that say something. Options are in the order of their names, and come first in arrays.
+
+    Vectors over K options sum to 0, so they are held as K − 1 orthonormal contrasts.
+    """
+
+    values: Floats
+    """Contrasts × responses, with a mean square of 1."""
+    scale: float
+    """What the values were divided by. Before that, a plain vote has a mean square of 1."""
+    question: Groups
+    respondent: Groups
+    menu: Groups
+    """Over questions: those with the same options, which share a base rate and leans."""
+    option_counts: NDArray[np.int64]
+    log_prior: Floats
+    """Options × questions, with -inf past a question's options."""
+    contrasts: Floats
+    """Contrasts × options."""
+    places: NDArray[np.int64]
+    """Options × questions: where the survey has each option."""
+    rivals: float
+    """How many wrong options draw votes, in effect."""
+    predicted: bool
+    """Whether anyone predicted the others' answers."""
+
+
+def gather(survey: Survey, constants: Constants) -> Evidence:
+    """Take from each response its belief, less the part that its author expected everyone to share."""
+    counts, asked = survey.option_counts, Groups(survey.question.index, len(survey.question))
+    even = (np.arange(survey.width)[:, None] < counts) / np.maximum(counts, 1)
+    centre = asked.spread(even)
+    voted = np.where(survey.choice >= 0, np.arange(survey.width)[:, None] == survey.choice, np.nan)
+
+    def surprise(belief: Floats, predicted: Floats) -> tuple[Floats, Floats]:
+        expected = asked.mean(predicted)
+        filled = _first(predicted, asked.spread(expected))
+        return belief - centre - constants.discount * (filled - centre), expected
+
+    conviction = _conviction(survey, asked)
+    surprises, expectations = [], []
+    if survey.responses.predicted is not None:
+        of_votes, expected = surprise(voted, survey.responses.predicted.T)
+        surprises.append(conviction * of_votes)
+        expectations.append(expected)
+    if survey.has("predicted_probability"):
+        predicted = _yes_no(survey, survey.column("predicted_probability"))
+        of_beliefs, expected = surprise(_yes_no(survey, survey.probability), predicted)
+        surprises.append(of_beliefs)
+        expectations.append(expected)
+    evidence = _first(_yes_no(survey, survey.column("probability")) - centre, conviction * (voted - centre))
+    prior = even
+    if surprises:
+        evidence = _first(_mean_given(surprises), evidence)
+        prior = (1 - _HEDGE) * _first(_mean_given(expectations), even) + _HEDGE * even
+
+    sizes = asked.spread(counts)
+    used = ~np.isnan(evidence[0]) & (sizes > 1)
+    places, menu = _menus(survey)
+    question = Groups(asked.index[used], asked.count)
+    contrasts = _helmert(survey.width)
+    values = (
+        contrasts @ np.take_along_axis(evidence[:, used], question.spread(places), 0) * sizes[used] ** 0.5
+    )
+    scale = float(np.sqrt((values**2).sum() / max((sizes[used] - 1).sum(), 1)))
+    # A predicted probability is a belief about the answer. A predicted share is a more extreme stand-in.
+    power = 1 if survey.has("predicted_probability") else constants.prior_weight
+    with np.errstate(divide="ignore"):
+        log_prior = np.log(np.take_along_axis(prior, places, 0) ** power * (even > 0))
+    return Evidence(
+        values / scale if scale > 1e-12 else np.zeros_like(values),
+        scale,
+        question,
+        Groups(survey.respondent.index[used], len(survey.respondent)),
+        menu,
+        counts,
+        log_prior,
+        contrasts,
+        places,
+        _rivals(survey),
+        bool(surprises),
+    )
+
+
+def _rivals(survey: Survey) -> float:
+    """One over the chance that two people who disagree with a question's plurality agree with each other."""
+    dissent = np.sort(survey.votes, axis=1)[:, :-1]
+    total = dissent.sum(axis=1)
+    return float((total @ (total - 1) + 4) / ((dissent * (dissent - 1)).sum() + 2))
+
+
+def _conviction(survey: Survey, asked: Groups) -> Floats:
+    """From nearly 0 (a guess) to 1 (sure). If skipped, it is the question's mean, or else the survey's."""
+    chance = 1 / np.maximum(asked.spread(survey.option_counts), 2)
+    given = np.clip((survey.confidence - chance) / (1 - chance), _LEAST_CONVICTION, 1)
+    if np.isnan(given).all():
+        return np.ones(len(given))
+    return _first(_first(given, asked.spread(asked.mean(given))), float(np.nanmean(given)))
+
+
+def _yes_no(survey: Survey, probability: Floats) -> Floats:
+    """Options × responses, from the probability of the second of two options."""
+    vectors = np.zeros((survey.width, len(probability)))
+    vectors[:2] = 1 - probability, probability
+    vectors[:, np.isnan(probability) | (survey.option_counts[survey.question.index] != 2)] = np.nan
+    return vectors
+
+
+def _first(preferred: Floats, otherwise: Floats | float) -> Floats:
+    return np.where(np.isnan(preferred), otherwise, preferred)
+
+
+def _mean_given(arrays: list[Floats]) -> Floats:
+    return (_first(arrays[0], arrays[-1]) + _first(arrays[-1], arrays[0])) / 2
+
+
+def _menus(survey: Survey) -> tuple[NDArray[np.int64], Groups]:
+    """Sort each question's options by name, so that a label has one place in all questions that offer it."""
+    orders = {
+        options: [*sorted(range(len(options)), key=options.__getitem__), *range(len(options), survey.width)]
+        for options in set(survey.options)
+    }
+    menus: dict[frozenset[str], int] = {}
+    index = [menus.setdefault(frozenset(options), len(menus)) for options in survey.options]
+    return np.array([orders[options] for options in survey.options]).T, Groups(np.array(index), len(menus))
+
+
+def _helmert(width: int) -> Floats:
+    """Orthonormal contrasts whose first K − 1 involve only the first K options, for every K."""
+    step = np.arange(1, width)[:, None]
+    option = np.arange(width)
+    contrasts: Floats = ((option == step) * step - (option < step)) / np.sqrt(step * (step + 1))
+    return contrasts

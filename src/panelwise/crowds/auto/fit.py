@@ -1,0 +1,99 @@
+"""Learn respondents from questions and questions from respondents, in turn, until neither changes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from panelwise.crowds.auto.consensus import Consensus, Sums, infer, softmax
+from panelwise.crowds.auto.constants import Constants
+from panelwise.crowds.auto.evidence import Evidence
+from panelwise.crowds.auto.panel import PRIOR_COUNT, USUAL_SKILL, Panel
+from panelwise.crowds.verdict import Floats
+from panelwise.progress import announce
+
+_MOST_ROUNDS = 1000
+_TOLERANCE = 2e-4
+# It takes this many other questions for their votes to move a base rate's prior halfway.
+_VOTED_RATE_QUESTIONS = 50
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The fitted model. Arrays are options × questions, and do not use a question's own known answer."""
+
+    support: Floats
+    """Each option's log likelihood."""
+    log_prior: Floats
+    panel: Panel
+    trust: float
+    rounds: int
+    converged: bool
+
+
+def fit(evidence: Evidence, ruled_out: Floats, constants: Constants) -> Fit:
+    """Fit the model. `ruled_out` is options × questions: -inf where a known answer is another, or else 0."""
+    question, panel, rates = evidence.question, Panel(evidence), _BaseRates(evidence)
+    counts = np.maximum(evidence.option_counts, 2.0)
+    row_counts = question.spread(counts)
+    # A surprise points from where the crowd expected the answer to be, not from even odds.
+    foreseen = question.spread(evidence.contrasts @ rates.above_even * np.sqrt(counts))
+    base, impression_variance = np.zeros_like(ruled_out), USUAL_SKILL**2
+    before, rounds = np.array(np.inf), 0
+    while True:
+        announce("Weighing respondents")
+        strength = evidence.scale**2 * float(panel.skill @ panel.skill) / max(len(panel.skill), 1)
+        trust = constants.trust * strength / (strength + constants.faint**2)
+        origin, log_prior = trust**0.5 * foreseen, evidence.log_prior + base + ruled_out
+        weight, values = 1 / panel.noise, evidence.values - panel.lean + panel.skill * origin
+        skilled = weight * panel.skill
+        terms = (weight, skilled, skilled * panel.skill, weight * values, skilled * values)
+        totals = [question.total(term) for term in terms]
+        shape = (evidence.contrasts, trust, impression_variance)
+        whole = infer(Sums(*totals), log_prior, counts, *shape)
+
+        now = np.concatenate([whole.probabilities.ravel(), panel.expertise, [panel.mean_skill]])
+        converged = bool(np.abs(now - before).max() < _TOLERANCE)
+        if converged or rounds == _MOST_ROUNDS:
+            break
+        before, rounds = now, rounds + 1
+
+        rest = Sums(*(question.spread(total) - term for total, term in zip(totals, terms, strict=True)))
+        others = infer(rest, question.spread(log_prior), row_counts, *shape)
+        doubt = others.variance * (panel.skill - others.overlap) ** 2 + others.impression_variance
+        panel.learn(others.mean - origin, others.impression, doubt)
+        base = rates.given(whole.probabilities)
+        impression_variance = _impression_variance(whole, impression_variance, counts, panel.mean_skill)
+
+    # Errors gather on a few rivals, so a lead is worth about log2(rivals + 1), where a normal law says K / 2.
+    temper = 2 * np.log2(np.minimum(counts, 1 + evidence.rivals)) / counts
+    return Fit(temper * whole.support, evidence.log_prior + temper * base, panel, trust, rounds, converged)
+
+
+def _impression_variance(whole: Consensus, old: float, counts: Floats, mean_skill: float) -> float:
+    """MacKay's step. Where skills are alike, impression and consensus look the same, hence the ceiling."""
+    determined = (1 - (whole.impression_variance + whole.overlap**2 * whole.variance) / old) @ (counts - 1)
+    squares = (whole.impression**2).sum() + PRIOR_COUNT * min(mean_skill, USUAL_SKILL) ** 2
+    return min(float(squares / (determined + PRIOR_COUNT)), mean_skill**2)
+
+
+class _BaseRates:
+    """How much more often than the crowd expected each option wins the *other* questions with its menu."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._menu, self._answered = evidence.menu, evidence.question.sizes > 0
+        counts = np.maximum(evidence.option_counts, 1)
+        expected = softmax(evidence.log_prior)
+        self.above_even = expected - np.isfinite(evidence.log_prior) / counts
+        self._expected = self._menu.others(expected * self._answered) + PRIOR_COUNT / counts
+        start = 1 / counts
+        if not evidence.predicted:
+            # Where one option wins every question, nothing tells skill from lean, and only this is left.
+            lead = evidence.contrasts.T @ np.nan_to_num(evidence.question.mean(evidence.values))
+            lead = self._menu.others(lead * evidence.scale / np.sqrt(counts))
+            start = start + lead / (self._menu.others(self._answered) + _VOTED_RATE_QUESTIONS)
+        self._start = PRIOR_COUNT * start
+
+    def given(self, probabilities: Floats) -> Floats:
+        """The log of the ratio, as options × questions."""
+        found = self._menu.others(probabilities * self._answered) + self._start
+        return np.log(found / self._expected)

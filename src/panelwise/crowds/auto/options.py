@@ -1,0 +1,53 @@
+"""`auto` for questions with options."""
+
+import numpy as np
+
+from panelwise.crowds.auto.calibration import calibrate
+from panelwise.crowds.auto.consensus import softmax
+from panelwise.crowds.auto.constants import Constants
+from panelwise.crowds.auto.evidence import gather
+from panelwise.crowds.auto.fit import fit
+from panelwise.crowds.survey import Survey
+from panelwise.crowds.verdict import Convergence, Verdict
+from panelwise.errors import InputError
+
+MOST_CELLS = 20_000_000
+
+
+def choose(survey: Survey, constants: Constants) -> Verdict:
+    """Each option's probability, and each respondent's expertise."""
+    if len(survey.responses) * survey.width > MOST_CELLS:
+        raise InputError(
+            f"{survey.responses.reading.name}: {len(survey.responses):,} responses × {survey.width:,} "
+            f"options is more than auto's limit of {MOST_CELLS:,}. Split the file, or use --method majority."
+        )
+    evidence = gather(survey, constants)
+    key = (evidence.places == (np.nan if survey.known is None else survey.known)).astype(float)
+    known = key.any(0)
+    fitted = fit(evidence, np.where(known & (key == 0), -np.inf, 0), constants)
+    scores, details, notes = (
+        fitted.support + fitted.log_prior,
+        {"trust": fitted.trust, "rounds": fitted.rounds},
+        [],
+    )
+    answered = evidence.question.sizes > 0
+    if (known & answered).any():
+        scores, factor = calibrate(fitted.support, fitted.log_prior, evidence.menu, key * answered)
+        details["evidence_factor"] = factor
+        notes.append(f"The known answers multiplied the weight of the crowd's evidence by {factor:.2f}.")
+    # A question with one option was given it, though that tells nothing about anyone.
+    answered |= survey.votes.any(axis=1)
+    probabilities = np.empty_like(key)
+    found = np.where(known, key, np.where(answered, softmax(scores), np.nan))
+    np.put_along_axis(probabilities, evidence.places, found, 0)
+    silent = evidence.respondent.sizes == 0
+    return Verdict(
+        probabilities=probabilities.T,
+        respondent_columns={
+            "expertise": np.where(silent, np.nan, fitted.panel.expertise),
+            "expertise_sd": np.where(silent, np.nan, fitted.panel.expertise_sd),
+        },
+        details=details,
+        notes=tuple(notes),
+        convergence=Convergence(fitted.converged),
+    )

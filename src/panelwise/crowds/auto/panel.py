@@ -1,0 +1,121 @@
+"""What each respondent is like, learned by regressing their evidence on the others' consensus.
+
+evidence = lean + skill × consensus + impression + noise
+"""
+
+import numpy as np
+
+from panelwise.crowds.auto.evidence import Evidence
+from panelwise.crowds.auto.groups import Groups
+from panelwise.crowds.verdict import Floats
+
+# Weak priors, in units of the evidence's root mean square. Data outweigh each after about PRIOR_COUNT cases.
+PRIOR_COUNT = 10
+USUAL_SKILL, _SKILL_QUESTIONS = 0.3, 4
+_SKILL_VARIATION = 0.7
+_LEAN_SD, _SHARED_LEAN_SD = 0.25, 0.1
+
+_LEAST_SKILL = 0.02
+# Keeps a flawless respondent's weight finite.
+_LEAST_NOISE = 0.02
+# Full steps can swing between two states.
+_STEP = 0.7
+
+
+class Panel:
+    """Respondents' skills, leans and noise.
+
+    `skill`, `lean` and `noise` are held for each response and learned from its author's *other* responses,
+    so that nobody gains weight on a question by their answer to it.
+    """
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._values, self._who = evidence.values, evidence.respondent
+        question, menu = evidence.question, evidence.menu
+        # A habit is one respondent's way with one menu of options: it has one lean.
+        pairs, index = np.unique(
+            self._who.index * menu.count + question.spread(menu.index), return_inverse=True
+        )
+        self._habit = Groups(index, len(pairs))
+        self._owner = Groups(pairs // menu.count, self._who.count)
+        self._menu = Groups(pairs % menu.count, menu.count)
+        self._dimensions = question.spread(evidence.option_counts).astype(np.float64) - 1
+        self._habit_dimensions = self._habit.mean(self._dimensions)
+        self._repeated = menu.total(question.sizes > 0) > 1
+        self._questions = np.count_nonzero(question.sizes)
+
+        self.mean_skill = USUAL_SKILL
+        self._skill_variance = (_SKILL_VARIATION * USUAL_SKILL) ** 2
+        self._lean_variance = _LEAN_SD**2
+        self.shared_lean = np.zeros((len(self._values), menu.count))
+        self.skill = np.full(len(index), USUAL_SKILL)
+        self.lean = np.zeros_like(self._values)
+        self.noise = np.ones(len(index))
+        self.expertise, self.expertise_sd = np.zeros((2, self._who.count))
+
+    def learn(self, consensus: Floats, impression: Floats, doubt: Floats) -> None:
+        """Update from what the others make of each response's question, and the variance left in that."""
+        habit, who, owner = self._habit, self._who, self._owner
+        weight = 1 / (self.noise + doubt)
+        own = self._values - impression
+        weighted, weighted_own = weight * consensus, weight * own
+        square, product = (weighted * consensus).sum(0), (weighted * own).sum(0)
+
+        # Skill and leans are jointly normal. Integrating a lean out takes a part from the skill's sums.
+        count = habit.total(weight) + 1 / self._lean_variance
+        level = habit.total(weighted)
+        offset = habit.total(weighted_own) + self._menu.spread(self.shared_lean) / self._lean_variance
+        lost_square, lost_product = (level * level).sum(0) / count, (level * offset).sum(0) / count
+        precision = who.total(square) - owner.total(lost_square) + 1 / self._skill_variance
+        pull = who.total(product) - owner.total(lost_product) + self.mean_skill / self._skill_variance
+        skill = pull / precision
+        lean = (offset - owner.spread(skill) * level) / count
+
+        rest_count = habit.spread(count) - weight
+        rest_level, rest_offset = habit.spread(level) - weighted, habit.spread(offset) - weighted_own
+        rest_precision = habit.spread(owner.spread(precision) + lost_square) - square
+        rest_pull = habit.spread(owner.spread(pull) + lost_product) - product
+        rest_skill = (rest_pull - (rest_level * rest_offset).sum(0) / rest_count) / (
+            rest_precision - (rest_level * rest_level).sum(0) / rest_count
+        )
+        # Negative skills would let a confident camp of the mistaken turn every answer round.
+        self.skill += _STEP * (np.maximum(rest_skill, 0) - self.skill)
+        self.lean += _STEP * ((rest_offset - rest_skill * rest_level) / rest_count - self.lean)
+
+        misfit = ((own - self.lean - self.skill * consensus) ** 2).sum(0) / self._dimensions
+        spread = np.sqrt(skill**2 + self._learn_noise(misfit * self.noise * weight))
+        self.expertise, self.expertise_sd = skill / spread, precision**-0.5 / spread
+        self._learn_skills(skill, precision)
+        self._learn_leans(lean, count)
+
+    def _learn_noise(self, misfit: Floats) -> Floats:
+        """Set each response's noise variance, and return each respondent's."""
+        usual = (misfit.sum() + 1) / (len(misfit) + 1) + _LEAST_NOISE
+        total, count = self._who.total(misfit) + PRIOR_COUNT * usual, self._who.sizes + PRIOR_COUNT
+        self.noise = (self._who.spread(total) - misfit) / self._who.spread(count - 1.0)
+        noise: Floats = total / count
+        return noise
+
+    def _learn_skills(self, skill: Floats, precision: Floats) -> None:
+        """Update the population's mean and variance, by MacKay's steps: far fewer are needed than EM's."""
+        gaps = skill - self.mean_skill
+        determined = (1 - 1 / (precision * self._skill_variance)).sum()
+        information = determined / self._skill_variance
+        prior = information * _SKILL_QUESTIONS / max(self._questions, 1) + 1 / USUAL_SKILL**2
+        step = (gaps.sum() / self._skill_variance + prior * (USUAL_SKILL - self.mean_skill)) / (
+            information + prior
+        )
+        expected = (_SKILL_VARIATION * self.mean_skill) ** 2
+        self._skill_variance = (gaps @ gaps + PRIOR_COUNT * expected) / (determined + PRIOR_COUNT)
+        self.mean_skill = max(self.mean_skill + _STEP * step, _STEP * self.mean_skill, _LEAST_SKILL)
+
+    def _learn_leans(self, lean: Floats, count: Floats) -> None:
+        variance = self._lean_variance
+        gaps = lean - self._menu.spread(self.shared_lean)
+        determined = 1 - 1 / (count * variance)
+        slope = self._menu.total(gaps) / variance - self.shared_lean / _SHARED_LEAN_SD**2
+        curvature = self._menu.total(determined) / variance + 1 / _SHARED_LEAN_SD**2
+        self.shared_lean += self._repeated * slope / curvature
+        self._lean_variance = ((gaps**2).sum() + PRIOR_COUNT * _LEAN_SD**2) / (
+            determined @ self._habit_dimensions + PRIOR_COUNT
+        )
