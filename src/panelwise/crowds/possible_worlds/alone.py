@@ -35,7 +35,7 @@ def fit_alone(job: Job) -> tuple[Summary, Convergence]:
     """Sample until the chains agree and the worlds' probabilities are precise."""
     form, traits = job.form, zeros(1, 2)
     chains = QuestionChains(form, job.data, 1, np.random.default_rng(job.seed))
-    chains.tune(0, traits)
+    chains.tune(traits)
     draws, sweeps = zeros(0, form.size), _FIRST_SWEEPS
     while True:
         fresh = zeros(sweeps, 1, form.size)

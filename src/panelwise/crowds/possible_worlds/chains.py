@@ -1,6 +1,7 @@
 """Sixteen chains over some questions' parameters."""
 
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -8,12 +9,14 @@ from panelwise.crowds.possible_worlds.layout import Form, Questions, prior_point
 from panelwise.crowds.possible_worlds.likelihood import SCRATCH
 from panelwise.crowds.possible_worlds.mixture import COMPONENTS, fit_mixture, new_mixtures
 from panelwise.crowds.possible_worlds.moves import ARCHIVE, RUNGS, Bench, Ladders, advance, anneal
-from panelwise.sampling.lanes import Rows, zeros
+from panelwise.sampling.diagnostics import split_diagnostics
+from panelwise.sampling.lanes import WIDTH, Rows, zeros
 from panelwise.sampling.random import new_stream
 
 _SMALL_POPULATION, _LARGE_POPULATION = 64, 256
 _SMALL_CROWD = 100
 _FITTING_ROUNDS = 10
+_SWEEPS_TO_FORGET, _MOST_EFFORT = 5, 64
 
 
 class QuestionChains:
@@ -25,6 +28,7 @@ class QuestionChains:
         self.seed = int(rng.integers(2**63))
         self.ladders = Ladders(
             np.zeros(count, np.int64),
+            np.ones(count, np.int64),
             np.zeros((count, RUNGS)),
             zeros(count, RUNGS, form.size),
             zeros(count, RUNGS, ARCHIVE, size),
@@ -34,15 +38,21 @@ class QuestionChains:
         self.bench = Bench(zeros(form.size), zeros(SCRATCH), spare, zeros(respondents), new_stream(rng))
         self._sums = zeros(COMPONENTS, size + 1, size + 1)
 
-    def tune(self, question: int, traits: Rows) -> None:
-        """Build a question's ladder and mixture for these traits, and start its chains in the posterior."""
-        first, last = self.data.starts[question : question + 2]
-        easy = self.form.signals == 2 and self.data.marks[first:last, 2].sum() <= _SMALL_CROWD
-        vectors = _SMALL_POPULATION if easy else _LARGE_POPULATION
-        population, copy = zeros(2, vectors, self.form.size)
-        population[:] = _prior(self.form, tuple(self.data.concentration[question]), vectors, self.seed)
-        anneal(self.form, self.data, question, traits, population, copy, self.ladders, self.bench)
-        self.aim(question, population)
+    def tune(self, traits: Rows) -> None:
+        """Build ladders and mixtures for these traits. The first call starts the chains in the posterior."""
+        ladders = self.ladders
+        for question, (first, last) in enumerate(pairwise(self.data.starts)):
+            easy = self.form.signals == 2 and self.data.marks[first:last, 2].sum() <= _SMALL_CROWD
+            vectors = _SMALL_POPULATION if easy else _LARGE_POPULATION
+            population, copy = zeros(2, vectors, self.form.size)
+            population[:] = _prior(self.form, tuple(self.data.concentration[question]), vectors, self.seed)
+            last_rung = ladders.rungs[question] - 1
+            reached = ladders.points[question, last_rung].copy()
+            anneal(self.form, self.data, question, traits, population, copy, ladders, self.bench)
+            self.aim(question, population)
+            # A chain under way keeps its own course, or R-hat could not show chains disagreeing.
+            if last_rung >= 0:
+                ladders.points[question, ladders.rungs[question] - 1] = reached
 
     def aim(self, question: int, points: Rows) -> None:
         """Fit a question's jumps to these points."""
@@ -53,13 +63,17 @@ class QuestionChains:
         coupled = traits is not hot_traits
         advance(self.form, self.data, self.ladders, traits, hot_traits, coupled, jumps, draws, self.bench)
 
-    def posterior_points(self) -> Rows:
-        """A copy of each question's point on its last rung."""
-        return self.ladders.points[np.arange(len(self.ladders.rungs)), self.ladders.rungs - 1]
-
-    def restore(self, points: Rows) -> None:
-        """Put points on the last rungs."""
-        self.ladders.points[np.arange(len(self.ladders.rungs)), self.ladders.rungs - 1] = points
+    def help_slow_questions(self, draws: Rows, sweeps: int) -> None:
+        """Give more moves and better jumps to questions that mixed slowly in these draws from `sweeps`."""
+        size, _ = split_diagnostics(draws.reshape(1, len(draws), -1, WIDTH), len(draws))
+        size = size.reshape(draws.shape[1:3]).min(1)
+        # Thinned draws cannot show mixing that is quicker than their spacing.
+        slowness = (sweeps * WIDTH / size - 2 * sweeps / len(draws)) / _SWEEPS_TO_FORGET
+        for question in np.flatnonzero(slowness > 1):
+            effort = self.ladders.efforts[question] * min(slowness[question], 4)
+            self.ladders.efforts[question] = min(round(effort), _MOST_EFFORT)
+            annealed = self.ladders.archives[question, self.ladders.rungs[question] - 1]
+            self.aim(question, np.concatenate([annealed, draws[:, question, self.form.coordinates :]]))
 
 
 @lru_cache(maxsize=8)

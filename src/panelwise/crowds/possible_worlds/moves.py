@@ -34,6 +34,8 @@ class Ladders(NamedTuple):
 
     rungs: NDArray[np.int64]
     """By question: how many rungs are used. The last one is the posterior."""
+    efforts: NDArray[np.int64]
+    """By question: how many rounds of moves make a sweep."""
     heats: NDArray[np.float64]
     """By question and rung: the power of the likelihood."""
     points: Rows
@@ -169,6 +171,40 @@ def anneal(
         rung += rung < RUNGS - 1
 
 
+@inline
+def _climb(
+    form: Form,
+    data: Questions,
+    question: int,
+    ladders: Ladders,
+    traits: Rows,
+    hot_traits: Rows,
+    coupled: bool,
+    bench: Bench,
+) -> None:
+    """Step on each rung, and offer to swap its points with those of the rung below."""
+    trial, work, spare, scores, stream = bench
+    points, heats, last = ladders.points[question], ladders.heats[question], ladders.rungs[question] - 1
+    for rung in range(last + 1):
+        point, heat = points[rung], heats[rung]
+        _propose_step(ladders.archives[question, rung], point, trial, spare, stream)
+        complete(form, data, question, traits if rung == last else hot_traits, trial, work, scores)
+        _adopt(point, trial, log(uniform(stream)) < _height(trial, heat) - _height(point, heat))
+        if rung == 0:
+            continue
+        hot, sinking = points[rung - 1], spare[: form.size]
+        _copy(hot, 0, trial)
+        _copy(point, 0, sinking)
+        if coupled and rung == last:
+            complete(form, data, question, traits, trial, work, scores)
+            complete(form, data, question, hot_traits, sinking, work, scores)
+        gain = heat * (load(trial, LOG_LIKELIHOOD) - load(point, LOG_LIKELIHOOD))
+        gain += heats[rung - 1] * (load(sinking, LOG_LIKELIHOOD) - load(hot, LOG_LIKELIHOOD))
+        swapped = log(uniform(stream)) < gain
+        _adopt(point, trial, swapped)
+        _adopt(hot, sinking, swapped)
+
+
 @kernel
 def advance(
     form: Form,
@@ -189,48 +225,28 @@ def advance(
     trial, work, spare, scores, stream = bench
     for draw in range(len(draws)):
         for question in range(len(ladders.rungs)):
-            points, heats, last = (
-                ladders.points[question],
-                ladders.heats[question],
-                ladders.rungs[question] - 1,
-            )
-            cold, mixture, record = points[last], ladders.mixtures[question], draws[draw, question]
+            cold, effort = ladders.points[question, ladders.rungs[question] - 1], ladders.efforts[question]
+            mixture, record = ladders.mixtures[question], draws[draw, question]
             if coupled:
                 complete(form, data, question, traits, cold, work, scores)
-            for rung in range(last + 1):
-                point, heat = points[rung], heats[rung]
-                _propose_step(ladders.archives[question, rung], point, trial, spare, stream)
-                complete(form, data, question, traits if rung == last else hot_traits, trial, work, scores)
-                _adopt(point, trial, log(uniform(stream)) < _height(trial, heat) - _height(point, heat))
-                if rung == 0:
-                    continue
-                hot, sinking = points[rung - 1], spare[: form.size]
-                _copy(hot, 0, trial)
-                _copy(point, 0, sinking)
-                if coupled and rung == last:
-                    complete(form, data, question, traits, trial, work, scores)
-                    complete(form, data, question, hot_traits, sinking, work, scores)
-                gain = heat * (load(trial, LOG_LIKELIHOOD) - load(point, LOG_LIKELIHOOD))
-                gain += heats[rung - 1] * (load(sinking, LOG_LIKELIHOOD) - load(hot, LOG_LIKELIHOOD))
-                swapped = log(uniform(stream)) < gain
-                _adopt(point, trial, swapped)
-                _adopt(hot, sinking, swapped)
             for world in range(form.worlds):
                 store(record, CHANCES + world, 0.0)
-            excess = _height(cold, 1.0) - log_density(mixture, cold, spare)
-            for _ in range(jumps):
-                propose(mixture, trial, spare, stream)
-                offered = -log_density(mixture, trial, spare)
-                complete(form, data, question, traits, trial, work, scores)
-                offered += _height(trial, 1.0)
-                accepted = log(uniform(stream)) < offered - excess
-                _adopt(cold, trial, accepted)
-                excess = where(accepted, offered, excess)
-                for world in range(form.worlds):
-                    add_to(record, CHANCES + world, load(cold, CHANCES + world))
+            for _ in range(effort):
+                _climb(form, data, question, ladders, traits, hot_traits, coupled, bench)
+                excess = _height(cold, 1.0) - log_density(mixture, cold, spare)
+                for _ in range(jumps):
+                    propose(mixture, trial, spare, stream)
+                    offered = -log_density(mixture, trial, spare)
+                    complete(form, data, question, traits, trial, work, scores)
+                    offered += _height(trial, 1.0)
+                    accepted = log(uniform(stream)) < offered - excess
+                    _adopt(cold, trial, accepted)
+                    excess = where(accepted, offered, excess)
+                    for world in range(form.worlds):
+                        add_to(record, CHANCES + world, load(cold, CHANCES + world) * (1 / (effort * jumps)))
             for row in range(len(record)):
-                averaged = CHANCES <= row < CHANCES + form.worlds
-                store(record, row, load(record, row) / jumps if averaged else load(cold, row))
+                if not CHANCES <= row < form.world_prior:
+                    store(record, row, load(cold, row))
 
 
 @kernel

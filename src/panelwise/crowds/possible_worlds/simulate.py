@@ -32,7 +32,7 @@ HEAVY_NOISE_DULLING, HEAVY_NOISE_FLOOR = 6.0, 0.35
 
 
 @dataclass(frozen=True)
-class Survey:
+class Simulation:
     """Simulated responses, and the truth behind them."""
 
     table: pl.DataFrame
@@ -55,7 +55,7 @@ def simulate_survey(
     heavy_noise: bool = False,
     bias: float = 0.0,
     seed: int = 1,
-) -> Survey:
+) -> Simulation:
     """Simulate a survey in which everyone answers every question.
 
     Parameters
@@ -119,7 +119,7 @@ def simulate_survey(
     responses = Responses(table, dict.fromkeys(truth["question"], labels), vote.astype(np.int32), predicted)
     columns = {"share": predicted[:, 1]} if options == 2 else dict(zip(labels, predicted.T, strict=True))
     table = table.with_columns(**{f"predicted_{name}": values for name, values in columns.items()})
-    return Survey(table, truth, people, responses, drawn)
+    return Simulation(table, truth, people, responses, drawn)
 
 
 def _think(

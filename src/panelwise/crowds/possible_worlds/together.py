@@ -6,17 +6,18 @@ import numpy as np
 
 from panelwise.crowds.possible_worlds.arrange import Group
 from panelwise.crowds.possible_worlds.chains import QuestionChains
-from panelwise.crowds.possible_worlds.layout import CALIBRATION, CHANCES, EXPERTISE, SHARPNESS, form_of
+from panelwise.crowds.possible_worlds.layout import CALIBRATION, CHANCES, EXPERTISE, form_of
 from panelwise.crowds.possible_worlds.moves import score_traits
 from panelwise.crowds.possible_worlds.prior import Floats
 from panelwise.crowds.possible_worlds.summary import Summary, describe, summarise
-from panelwise.crowds.possible_worlds.variant import CALIBRATION_SPREAD, MEAN_EXPERTISE, Variant
+from panelwise.crowds.possible_worlds.variant import CALIBRATION_SPREAD, Variant
 from panelwise.crowds.verdict import Convergence
 from panelwise.sampling.lanes import WIDTH, Rows, zeros
 from panelwise.sampling.run import sample
 
 _JUMPS = 3
 _WARM_UP, _MOST_SWEEPS = 120, 6000
+_SETTLING, _WINDOW = 40, 48
 _TRAIT_DRAWS = 2048
 
 
@@ -35,15 +36,14 @@ class SurveyChains:
         self.traits[:, EXPERTISE] = rng.uniform(0.01, 0.99, (respondents, WIDTH))
         self.traits[:, CALIBRATION] = 1
         self.steps = np.full((respondents, 2, 1), 0.3, np.float32)
-        self.sweeps = 0
+        self.history = [zeros(_WINDOW, *latest.shape[1:3]) for latest in self.latest]
+        self.sweeps, self.window_start, self.spacing = 0, _SETTLING + 12, 1
 
     def warm_up(self, sweep: int, sweeps: int) -> None:
-        if self.sweeps == 0:
-            self.hot_traits[:, EXPERTISE], self.hot_traits[:, CALIBRATION] = MEAN_EXPERTISE, 1
-            self._tune()
-        elif sweep == sweeps // 2:
+        if self.sweeps in (0, _SETTLING):
             self.hot_traits[:] = self.traits.mean(-1, keepdims=True)
-            self._tune()
+            for chains in self.groups:
+                chains.tune(self.hot_traits)
         self._move_questions()
         for kind in range(self.kinds):
             accepted = self._move_traits(kind).mean(-1, keepdims=True)
@@ -61,19 +61,18 @@ class SurveyChains:
         ]
         np.concatenate([part.reshape(-1, WIDTH) for part in [*parts, self.traits]], out=draw)
 
-    def _tune(self) -> None:
-        for chains in self.groups:
-            reached = chains.posterior_points()
-            for question in range(len(reached)):
-                chains.tune(question, self.hot_traits)
-            # Each chain keeps its own course, or R-hat could not show them disagreeing.
-            if self.sweeps:
-                chains.restore(reached)
-
     def _move_questions(self) -> None:
+        """One stubborn question would hold up all the others, so windows of doubling length look for it."""
+        place = (self.sweeps - self.window_start) // self.spacing
         self.sweeps += 1
-        for chains, latest in zip(self.groups, self.latest, strict=True):
+        window_ends = self.sweeps == self.window_start + _WINDOW * self.spacing
+        for chains, latest, history in zip(self.groups, self.latest, self.history, strict=True):
             chains.advance(latest, _JUMPS, self.traits, self.hot_traits)
+            history[max(place, 0)] = latest[0]
+            if window_ends:
+                chains.help_slow_questions(history, _WINDOW * self.spacing)
+        if window_ends:
+            self.window_start, self.spacing = self.sweeps, 2 * self.spacing
 
     def _move_traits(self, kind: int) -> np.ndarray:
         """A Metropolis step for every respondent at once: given the worlds, they are independent."""
