@@ -7,6 +7,7 @@ from panelwise.errors import InputError as InputError
 
 if TYPE_CHECKING:
     from panelwise.api.aggregate import aggregate as aggregate
+    from panelwise.api.check import check as check
     from panelwise.api.evaluate import evaluate as evaluate
     from panelwise.api.grade import grade as grade
     from panelwise.api.simulate_responses import simulate_responses as simulate_responses
@@ -18,6 +19,7 @@ _HOMES = {
     "grade": "api.grade",
     "aggregate": "api.aggregate",
     "evaluate": "api.evaluate",
+    "check": "api.check",
     "simulate_responses": "api.simulate_responses",
 }
 __all__ = ["InputError", *_HOMES]

@@ -7,6 +7,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 import panelwise
 from panelwise.cli.aggregate import aggregate
+from panelwise.cli.check import check
 from panelwise.cli.evaluate import evaluate
 from panelwise.cli.grade import grade
 from panelwise.cli.simulate import simulate
@@ -23,6 +24,7 @@ app = App(
 app.command(grade)
 app.command(aggregate)
 app.command(evaluate)
+app.command(check)
 app.command(simulate)
 
 

@@ -32,12 +32,21 @@ class Ratings:
     """The model that a FACETS specification asks for."""
     anchors: pl.DataFrame | None = None
     """A FACETS specification's facet, element and measure: higher is abler, harsher or harder."""
+    words: dict[str, float] = field(default_factory=dict)
+    """The number that each worded score stands for."""
+    names: dict[str, str] = field(default_factory=dict)
+    """The name that goes with each id, where an export gives both."""
     _facets: dict[str, Facet] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def facet(self, column: str) -> Facet:
         if column not in self._facets:
             self._facets[column] = Facet.of(self.table[column])
         return self._facets[column]
+
+    def with_facets(self, facets: dict[str, Facet]) -> "Ratings":
+        """Take over facets that are already numbered."""
+        self._facets.update(facets)
+        return self
 
     def scale(self, task: str, criterion: str) -> tuple[float, float] | None:
         """The stated lowest and highest score of a criterion on a task, if any."""

@@ -1,33 +1,88 @@
 """The one way in: a file or frame, read as ratings, responses, truth or a side table."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
-from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias, Unpack
+from typing import Any, Unpack, cast
 
-import numpy as np
 import polars as pl
 
 from panelwise.errors import InputError
-from panelwise.tables.options import FileOptions, RatingOptions, ResponseOptions
+from panelwise.tables.column import Column, Integers
+from panelwise.tables.grid import Grid
+from panelwise.tables.ids import one_spelling
+from panelwise.tables.kinds import holds_ratings
+from panelwise.tables.ledger import ROWS_PER_FILE, Ledger
+from panelwise.tables.marks import Marks
+from panelwise.tables.numbers import read_numbers
+from panelwise.tables.options import CheckOptions, FileOptions, RatingOptions, ResponseOptions, checked
+from panelwise.tables.questionnaire import Codes
+from panelwise.tables.rating_checks import checked_ratings
+from panelwise.tables.rating_layouts import find_marks
 from panelwise.tables.ratings import Ratings
 from panelwise.tables.reading import Reading
+from panelwise.tables.response_checks import checked_responses
+from panelwise.tables.response_layouts import find_votes
 from panelwise.tables.responses import Responses
-from panelwise.tables.text import id_key, yes_no
+from panelwise.tables.roles import Roles, bare_key
+from panelwise.tables.sources import Source as Source
+from panelwise.tables.sources import load
+from panelwise.tables.staff import checked_staff
+from panelwise.tables.text import id_key, is_missing, quoted
 
-Source: TypeAlias = str | PathLike[str] | Sequence[str | PathLike[str]] | pl.DataFrame | Any
-"""A path, several paths, or a pandas or Polars frame."""
+
+def read_ratings(source: Source, **options: Unpack[RatingOptions]) -> Ratings:
+    """Read ratings in any layout or format, and check them.
+
+    Raises
+    ------
+    InputError
+        If the source cannot be used, or could be read in more than one way.
+    """
+    options = checked(options, RatingOptions)
+    return _ratings(*load(source, options), options)
 
 
-def _load(source: Source) -> tuple[pl.DataFrame, Reading]:
-    if isinstance(source, pl.DataFrame):
-        return source, Reading(rows_read=len(source))
-    if hasattr(source, "iloc"):
-        frame = pl.DataFrame({str(name): source[name].tolist() for name in source}, strict=False)
-        return frame, Reading(rows_read=len(frame), pandas=True)
-    paths = tuple(map(Path, source)) if isinstance(source, list | tuple) else (Path(source),)
-    frame = pl.concat([pl.read_csv(path, infer_schema=False) for path in paths])
-    return frame, Reading(paths[0].name, paths, len(frame))
+def read_responses(source: Source, **options: Unpack[ResponseOptions]) -> Responses:
+    """Read votes, probabilities, estimates or rankings in any layout or format, and check them."""
+    options = checked(options, ResponseOptions)
+    return _responses(*_grid(source, options), options)
+
+
+def read_either(source: Source, **options: Unpack[CheckOptions]) -> Ratings | Responses:
+    """Read ratings or responses, whichever the source holds. Self-ratings are kept."""
+    options = checked(options, CheckOptions)
+    found, ledger = load(source, options)
+    if isinstance(found, Marks) or holds_ratings(found, options):
+        return _ratings(found, ledger, cast(RatingOptions, {**options, "keep_self_ratings": True}))
+    return _responses(found, ledger, options)
+
+
+def read_staff(source: Source, like: Ratings, **options: Unpack[RatingOptions]) -> Ratings:
+    """Read staff marks, with persons, tasks and criteria spelled as in `like`.
+
+    The rater column is optional, and the rater is then "staff". A total for a work with several criteria has
+    the criterion "". Persons whom nobody else rated are kept. A mark outside the scale is an error.
+
+    Parameters
+    ----------
+    options
+        Those of the ratings may be passed on: a column that they name is used only if it is here too.
+    """
+    given: dict[str, Any] = dict(checked(options, RatingOptions))
+    for name in ("facets", "across", "same_people"):
+        given.pop(name, None)
+    given["scale"] = ",".join(f"{word}={value}" for word, value in like.words.items()) or None
+    options = checked(given, RatingOptions)
+    found, ledger = load(source, options, like.reading.columns.values())
+    if isinstance(found, Grid):
+        roles = Roles(found, ledger)
+        for role in ("person", "rater", "score", "task", "criterion", "time", "weight"):
+            name = given.pop(role, None)
+            if name and roles.place_of(name) is not None:
+                given[role] = name
+        found = find_marks(found, checked(given, RatingOptions), ledger, staff=True)
+    return checked_staff(found, like, checked(given, RatingOptions), ledger)
 
 
 def read_table(
@@ -44,78 +99,109 @@ def read_table(
     Parameters
     ----------
     roles
-        Each role, with headers that may stand for it beyond its own name and its usual synonyms.
+        Each role, with headers that may stand for it. Its own name comes first, then these in order, then its
+        usual synonyms.
     required
         The roles that must be there.
     named
         The columns that the user named for roles.
     keep_others
-        Keep the other columns too, under their own headers.
+        Keep the other columns too, under their own headers and before the roles.
 
     Returns
     -------
     The source's row number `row`, and a text column (null where blank) for each role found.
     """
-    frame, reading = _load(source)
-    headers = {id_key(name): name for name in frame.columns}
-    for role, synonyms in roles.items():
-        for word in [(named or {}).get(role) or role, *synonyms]:
-            if id_key(word) in headers:
-                reading.columns.setdefault(role, headers[id_key(word)])
-        if role in required and role not in reading.columns:
-            raise InputError(f"{reading.name} has no {role} column.")
-    others = [name for name in frame.columns if keep_others and name not in reading.columns.values()]
-    table = frame.select(*others, **reading.columns).cast(pl.String)
-    return table.with_row_index("row", 2), reading
-
-
-def read_ratings(source: Source, **options: Unpack[RatingOptions]) -> Ratings:
-    """Read ratings."""
-    frame, reading = _load(source)
-    ids = ["person", "task", "criterion", "rater"]
-    further = tuple(dict.fromkeys([*options.get("facets", []), *(["team"] if "team" in frame else [])]))
-    table = frame.select(
-        *[pl.col(name).cast(pl.String) if name in frame else pl.lit("").alias(name) for name in ids],
-        *[pl.col(name).cast(pl.Float64) for name in ("score", "time", "weight") if name in frame],
-        *[pl.col(name).cast(pl.String) for name in further],
-    )
-    scales = {}
-    if "scale" in options:
-        low, high = map(float, options["scale"].split("-"))
-        scales = dict.fromkeys(table["criterion"].unique(), (low, high))
-    return Ratings(table.sort(table.columns), reading, scales, further, options.get("same_people", False))
-
-
-def read_staff(source: Source, like: Ratings, **options: Unpack[RatingOptions]) -> Ratings:
-    """Read staff marks, with ids and criteria spelled as in `like`. Totals have the criterion ""."""
-    return read_ratings(source, **options)
-
-
-def read_responses(source: Source, **options: Unpack[ResponseOptions]) -> Responses:
-    """Read responses."""
-    frame, reading = _load(source)
-    texts = ["question", "respondent", "answer", "options", "predicted_answer", "option", "format"]
-    frame = frame.cast({name: pl.String if name in texts else pl.Float64 for name in frame.columns})
-    frame = frame.sort("question", "respondent")
-    table = frame.select(pl.exclude("^predicted_share$"))
-    if "answer" not in frame or "options" in frame:
-        return Responses(table, reading=reading)
-    shares = [
-        n for n in frame.columns if n.startswith("predicted_") and n[10:] not in ("share", "probability")
+    words = {role: [role, *synonyms] for role, synonyms in roles.items()}
+    expected = [
+        *(word for synonyms in words.values() for word in synonyms),
+        *filter(None, (named or {}).values()),
     ]
-    labels = [name[10:] for name in shares] or sorted(frame["answer"].drop_nulls().unique())
-    labels.sort(key=lambda label: bool(yes_no(label)))
-    choice = frame["answer"].cast(pl.Enum(labels)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-    predicted = frame.select(f"predicted_{label}" for label in labels).to_numpy() if shares else None
-    if "predicted_share" in frame:
-        predicted = np.column_stack([1 - frame["predicted_share"], frame["predicted_share"]])
-    table = table.drop(shares)
-    return Responses(
-        table, dict.fromkeys(frame["question"].unique(), tuple(labels)), choice, predicted, reading
-    )
+    grid, ledger = _grid(source, checked(options, FileOptions), expected)
+    found = Roles(grid, ledger)
+    found.take_named(roles, named or {})
+    for role, synonyms in words.items():
+        found.find_among(role, {bare_key(word): rank for rank, word in reversed(list(enumerate(synonyms)))})
+    found.find(roles)
+    found.find([role for role in roles if role in required], weak=True)
+    found.require([role for role in roles if role in required], options=named or ())
+    ledger.columns.update(found.headers())
+    places = {}
+    for place in found.free() if keep_others else []:
+        header = grid.headers[place]
+        taken = not header or header in places or header in found or header == "row"
+        places[f"{header} ({place + 1})".strip() if taken else header] = place
+    places |= {role: found[role] for role in roles if role in found}
+    columns = [grid[place].series(name, nulls=True) for name, place in places.items()]
+    return pl.DataFrame([pl.Series("row", grid.rows % ROWS_PER_FILE), *columns]), ledger.reading()
 
 
 def read_truth(source: Source, **options: Unpack[FileOptions]) -> tuple[pl.DataFrame, Reading]:
-    """Read the right answers, as the text columns question and truth."""
-    table, reading = read_table(source, {"question": (), "truth": ()}, required=("question", "truth"))
-    return table.drop("row"), reading
+    """Read the right answers, as the text columns question and truth, with one row for each question."""
+    grid, ledger = _grid(source, checked(options, FileOptions))
+    roles = Roles(grid, ledger)
+    roles.find(["question", "truth"])
+    roles.find(["question", "truth"], weak=True)
+    roles.require(["question", "truth"], options=())
+    ledger.columns.update(roles.headers())
+    question, truth = (one_spelling([grid[roles[role]]], ledger)[0] for role in ("question", "truth"))
+    unknown = question.blank | truth.where(is_missing)
+    ledger.drop(unknown, grid.rows, ledger.columns["truth"], truth, "no question, or no right answer")
+    truth = _plain_numbers(truth.blanked(unknown), grid.rows, ledger, options.get("decimal"), grid.decimal)
+    table = pl.DataFrame([question.series("question"), truth.series("truth"), pl.Series("row", grid.rows)])
+    table = table.filter(~unknown).unique(["question", "truth"], keep="first", maintain_order=True)
+    if table.is_empty():
+        raise ledger.error("there are no right answers in it. Give a row for each question.")
+    if len(clashes := table.filter(~pl.col("question").is_first_distinct())):
+        name, _, row = clashes.row(0)
+        raise ledger.error(f"the question {quoted(name)} has two different right answers. Keep one.", row)
+    return table.drop("row").sort("question"), ledger.reading()
+
+
+def _plain_numbers(
+    truth: Column, rows: Integers, ledger: Ledger, decimal: str | None, habit: str | None
+) -> Column:
+    """Numeric truths with decimal commas or thousands marks, written as Python reads numbers."""
+    texts = truth.used()
+    if not any("," in text for text in texts) or not all(
+        re.fullmatch(r"[-+]?[\d.,]+", text) for text in texts
+    ):
+        return truth
+    values = read_numbers(truth, rows, ledger.columns["truth"], ledger, decimal, habit).values
+    return Column.of(f"{value:.15g}" for value in values)
+
+
+def _grid(source: Source, options: FileOptions, expected: Collection[str] = ()) -> tuple[Grid, Ledger]:
+    found, ledger = load(source, cast(RatingOptions, options), expected)
+    if isinstance(found, Marks):
+        raise InputError(
+            f"{ledger.name} holds ratings. Use it with `panelwise grade`, and give a table here."
+        )
+    return found, ledger
+
+
+def _ratings(found: Grid | Marks, ledger: Ledger, options: RatingOptions) -> Ratings:
+    marks = find_marks(found, options, ledger) if isinstance(found, Grid) else found
+    return checked_ratings(marks, options, ledger)
+
+
+def _responses(grid: Grid, ledger: Ledger, options: ResponseOptions) -> Responses:
+    votes = find_votes(grid, options, _codes(grid, options, ledger), ledger)
+    grid.cells.clear()  # Ten million rows of text would otherwise stay in memory beside the result.
+    return checked_responses(votes, options, ledger)
+
+
+def _codes(grid: Grid, options: ResponseOptions, ledger: Ledger) -> Codes:
+    """The labels in --codes or, for a survey exported as numbers, in NAME.codes.csv beside it."""
+    beside = [path.with_suffix(".codes.csv") for path in ledger.paths if grid.coded]
+    path = options.get("codes") or next(filter(Path.is_file, beside), None)
+    if path is None:
+        return {}
+    roles = ("question", "code", "label")
+    table, reading = read_table(path, dict.fromkeys(roles, ()), required=roles)
+    ledger.side_paths += reading.paths
+    ledger.notes.append(f"The answers' labels come from {reading.name}.")
+    return {
+        (id_key(question), id_key(code)): label
+        for question, code, label in table[list(roles)].drop_nulls().rows()
+    }

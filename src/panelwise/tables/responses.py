@@ -16,7 +16,8 @@ class Responses:
 
     `table` has the text columns question and respondent, and any of the text column answer and the float
     columns confidence, probability, predicted_probability, estimate and predicted_estimate. Rankings have
-    the text columns options, answer and predicted_answer. Null means skipped.
+    the text columns options, answer and predicted_answer, and no `choice`; with the text column format, a
+    respondent may have a row for each format. Null means skipped.
     """
 
     table: pl.DataFrame
@@ -27,6 +28,11 @@ class Responses:
     predicted: NDArray[np.float64] | None = None
     """Rows × options: predicted shares that sum to 1, with 0 past a question's options and NaN if skipped."""
     reading: Reading = field(default_factory=Reading)
+
+    def with_facets(self, question: Facet, respondent: Facet) -> "Responses":
+        """Take over facets that are already numbered."""
+        self.__dict__.update(question=question, respondent=respondent)
+        return self
 
     @cached_property
     def question(self) -> Facet:

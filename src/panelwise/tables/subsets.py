@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from panelwise.tables.connected import roots
 from panelwise.tables.ratings import Ratings
 
 
@@ -41,7 +42,7 @@ def subsets(ratings: Ratings, unit: Literal["person", "work"] = "person") -> Sub
     # Every rater of a unit is tied to one of them, so that only raters need be nodes.
     delegate = np.empty(int(rated.max()) + 1, np.int32)
     delegate[rated] = rater.index
-    root = _roots(len(rater), rater.index, delegate[rated])[rater.index]
+    root = roots(len(rater), rater.index, delegate[rated])[rater.index]
     sizes = np.bincount(root)
     number = np.empty(len(sizes), np.int32)
     number[np.argsort(-sizes, kind="stable")] = np.arange(len(sizes))
@@ -54,18 +55,6 @@ def subsets(ratings: Ratings, unit: Literal["person", "work"] = "person") -> Sub
         subset=index, person_place=person.index, rater_place=rater.index
     )
     return Subsets(index, _members(table, "person"), _members(table, "rater"), _links(table, ratings))
-
-
-def _roots(nodes: int, one: NDArray[np.int32], other: NDArray[np.int32]) -> NDArray[np.int32]:
-    """Each node's lowest connected node, by hooking and pointer jumping. SciPy's version is slow to import."""
-    root = np.arange(nodes, dtype=np.int32)
-    while (apart := one != other).any():
-        one, other = one[apart], other[apart]
-        np.minimum.at(root, np.maximum(one, other), np.minimum(one, other))
-        while not np.array_equal(root, jumped := root[root]):
-            root = jumped
-        one, other = root[one], root[other]
-    return root
 
 
 def _members(table: pl.DataFrame, role: str) -> list[list[str]]:

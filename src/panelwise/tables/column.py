@@ -1,0 +1,160 @@
+"""A column held as its distinct texts, so that each is cleaned, matched or parsed only once."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from panelwise.tables.reading import Facet
+from panelwise.tables.text import clean_all
+
+Mask: TypeAlias = NDArray[np.bool_]
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.integer[Any]]
+
+
+@dataclass(frozen=True)
+class Column:
+    """Distinct texts ("" for a blank cell), some perhaps unused, and each row's place among them."""
+
+    values: list[str]
+    codes: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, cells: pl.Series | Iterable[str]) -> "Column":
+        """Number the cells, tidied by `text.clean`."""
+        if isinstance(cells, pl.Series):
+            cells = cells.fill_null("") if cells.has_nulls() else cells
+            distinct = cells.unique(maintain_order=True)
+            codes = cells.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int32)
+            column = cls(distinct.to_list(), codes)
+        else:
+            column = cls._numbered(cells)
+        return column.renamed(clean_all(column.values))
+
+    @classmethod
+    def _numbered(cls, texts: Iterable[str]) -> "Column":
+        places: dict[str, int] = {}
+        codes = np.array([places.setdefault(text, len(places)) for text in texts], np.int32)
+        return cls(list(places), codes)
+
+    @classmethod
+    def constant(cls, text: str, length: int) -> "Column":
+        return cls([text], np.zeros(length, np.int32))
+
+    @classmethod
+    def repeated(cls, texts: Sequence[str], times: int | Integers) -> "Column":
+        """Each text so many times, one text after another."""
+        column = cls._numbered(texts)
+        return cls(column.values, np.repeat(column.codes, times))
+
+    @classmethod
+    def stacked(cls, columns: Sequence["Column"]) -> "Column":
+        """The columns, one below another."""
+        if len(columns) == 1:
+            return columns[0]
+        merged = cls._numbered(value for column in columns for value in column.values)
+        starts = np.cumsum([0, *(len(column.values) for column in columns)])
+        parts = [merged.codes[start:][column.codes] for start, column in zip(starts, columns, strict=False)]
+        return cls(merged.values, np.concatenate(parts))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, row: int | np.integer[Any]) -> str:
+        return self.values[int(self.codes[row])]
+
+    def take(self, rows: Mask | Integers) -> "Column":
+        return Column(self.values, self.codes[rows])
+
+    def renamed(self, values: list[str]) -> "Column":
+        """With a new text for each of the old. Texts that become equal are merged."""
+        if values == self.values:
+            return self
+        merged = self._numbered(values)
+        return Column(merged.values, merged.codes[self.codes])
+
+    def map(self, change: Callable[[str], str]) -> "Column":
+        return self.renamed([change(value) for value in self.values])
+
+    def where(self, test: Callable[[str], object]) -> Mask:
+        return np.array([bool(test(value)) for value in self.values], np.bool_)[self.codes]
+
+    def equals(self, text: str) -> Mask:
+        mask: Mask = self.codes == (self.values.index(text) if text in self.values else -1)
+        return mask
+
+    def blanked(self, rows: Mask) -> "Column":
+        values = self.values if "" in self.values else [*self.values, ""]
+        return Column(values, np.where(rows, np.int32(values.index("")), self.codes))
+
+    @property
+    def blank(self) -> Mask:
+        return self.equals("")
+
+    def counts(self) -> Integers:
+        return np.bincount(self.codes, minlength=len(self.values))
+
+    def used(self) -> list[str]:
+        """The texts that some row has, without the blank."""
+        return [
+            value for value, count in zip(self.values, self.counts().tolist(), strict=True) if count and value
+        ]
+
+    def share(self, test: Callable[[str], object]) -> float:
+        """The share of filled cells that pass, judged on at most a thousand cells spread over the column."""
+        filled = self.codes[~self.blank]
+        codes, counts = np.unique(filled[:: len(filled) // 1000 + 1], return_counts=True)
+        passed = sum(int(count) for code, count in zip(codes, counts, strict=True) if test(self.values[code]))
+        return passed / max(int(counts.sum()), 1)
+
+    def in_order(self) -> "Column":
+        """Only the used texts, in the order of a `Facet`."""
+        order = sorted(np.flatnonzero(self.counts()).tolist(), key=self.values.__getitem__)
+        lengths = [len(value) for value in self.values]
+        order.sort(key=lengths.__getitem__)
+        place = np.zeros(len(self.values), np.int32)
+        place[order] = np.arange(len(order))
+        return Column([self.values[code] for code in order], place[self.codes])
+
+    def facet(self) -> Facet:
+        """The facet of a column that is `in_order`."""
+        return Facet(self.values, self.codes)
+
+    def series(self, name: str = "", *, nulls: bool = False) -> pl.Series:
+        values = [value or None for value in self.values] if nulls else self.values
+        return pl.Series(name, values, pl.String).gather(self.codes.view(np.uint32))
+
+
+def joint_key(*columns: Column) -> NDArray[np.int64]:
+    """One number for each combination of the columns' texts, sorting as their codes do."""
+    key, size = np.zeros(len(columns[0]), np.int64), 1
+    for column in columns:
+        if size * len(column.values) >= 2**62:
+            key, size = np.unique(key, return_inverse=True)[1].astype(np.int64), len(key)
+        key *= len(column.values)
+        key += column.codes
+        size *= len(column.values)
+    return key
+
+
+def run_starts(ordered: NDArray[Any]) -> Mask:
+    """Where a sorted array's value changes, the first place included."""
+    starts = np.ones(len(ordered), np.bool_)
+    starts[1:] = ordered[1:] != ordered[:-1]
+    return starts
+
+
+def distinct(numbers: Integers) -> Integers:
+    """Sorted distinct numbers. Sorting is many times quicker than the hash table in `np.unique`."""
+    ordered = np.sort(numbers)
+    return ordered[run_starts(ordered)]
+
+
+def groups(codes: Integers) -> list[Integers]:
+    """The rows of each code that occurs, lowest code first."""
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.flatnonzero(run_starts(codes[order]))[1:]) if len(codes) else []

@@ -1,0 +1,154 @@
+"""The text of a FACETS specification, split into its keywords and their lines."""
+
+import csv
+import re
+from dataclasses import dataclass, field
+
+from panelwise.tables import limits
+from panelwise.tables.ledger import Ledger
+from panelwise.tables.text import header_key, quoted
+
+Line = tuple[int, str]
+"""A line's number, and its text without the comment."""
+
+_READ = [
+    "facets",
+    "positive",
+    "negative",
+    "noncentered",
+    "models",
+    "ratingscale",
+    "labels",
+    "data",
+    "dvalues",
+]
+_READ += ["missing", "umean", "entry", "entered", "delimiter", "null"]
+# These change only the layout of FACETS's own report, or how hard it iterates.
+_HARMLESS = [
+    "title",
+    "output",
+    "arrange",
+    "vertical",
+    "yardstick",
+    "unexpected",
+    "usort",
+    "interrater",
+    "ptbiserial",
+    "pointbiserial",
+    "scorefile",
+    "residualfile",
+    "anchorfile",
+    "graphfile",
+    "simulatedfile",
+    "subsetdetection",
+    "convergence",
+    "iterations",
+    "newtonraphson",
+    "left",
+    "lefthand",
+    "inside",
+    "tables",
+    "t3onscreen",
+    "t4maximum",
+    "t8nbc",
+    "boxshow",
+    "ascii",
+    "barchart",
+    "batch",
+    "csv",
+    "heading",
+    "hide",
+    "juxtapose",
+    "query",
+    "showunobserved",
+    "standarderrors",
+    "totalscore",
+    "write",
+    "xtreme",
+    "zscore",
+    "fair",
+    "gstats",
+    "glabel",
+    "omit",
+    "qm",
+    "bias",
+    "whexact",
+]
+_LISTS = ("models", "ratingscale", "labels", "data", "dvalues")
+_KEYWORD = re.compile(r"([a-z][a-z0-9 ()-]*?) *=(.*)", re.I)
+_RANGE = re.compile(r"(\d{1,9})(?: ?[-_] ?(\d{1,9})a?)?", re.I | re.A)
+
+
+@dataclass
+class Entry:
+    """One keyword, with what follows its equals sign and the lines of its list."""
+
+    keyword: str
+    row: int
+    value: str
+    lines: list[Line] = field(default_factory=list)
+
+    def all_lines(self) -> list[Line]:
+        """The value, if there is one, and the list's lines."""
+        return [line for line in [(self.row, self.value), *self.lines] if line[1] not in ("", "*")]
+
+
+def recognises(text: bytes) -> bool:
+    start = text[:100_000]
+    return b"=" in start and all(
+        re.search(rb"(?im)^[ \t]*" + word + rb"[a-z]* *=", start) for word in (b"fa", b"(mo|la)")
+    )
+
+
+def lines_of(text: str, first_row: int = 0) -> list[Line]:
+    lines = [re.sub(r'("[^"]*")|;.*', r"\1", line).strip(" \u3000\xa0\x1a") for line in text.split("\n")]
+    return [(row, line) for row, line in enumerate(lines, first_row + 1) if line.strip()]
+
+
+def entries_of(lines: list[Line], ledger: Ledger) -> list[Entry]:
+    """The keywords that matter, in order. One that would change the analysis and is not supported is refused."""
+    entries: list[Entry] = []
+    for row, line in lines:
+        line = (
+            line
+            if entries and entries[-1].keyword == "data" and line[0] == "\t" and "=" not in line
+            else line.strip()
+        )
+        if match := _KEYWORD.fullmatch(line):
+            entries.append(Entry(_full_keyword(match[1], row, ledger), row, match[2].strip()))
+        elif entries and (entries[-1].keyword in _LISTS or entries[-1].keyword in _HARMLESS):
+            entries[-1].lines.append((row, line))
+        elif line != "*":
+            raise ledger.error(f"{quoted(line)} is not a FACETS specification. Put ; before a comment.", row)
+    return [entry for entry in entries if entry.keyword in _READ]
+
+
+def fields_of(line: str) -> list[str]:
+    """Fields lie between commas or tabs, and may be quoted."""
+    line = line.replace("\t", ",")
+    parts = next(csv.reader([line[:100_000]], skipinitialspace=True), []) if '"' in line else line.split(",")
+    return [part.strip() for part in parts]
+
+
+def numbers_of(text: str, row: int, ledger: Ledger) -> range | None:
+    """The elements that "3", "1-3" or "1_3" stands for, or None for other text."""
+    if not (match := _RANGE.fullmatch(text)):
+        return None
+    first, last = int(match[1]), int(match[2] or match[1])
+    if abs(last - first) >= limits.EXPANDED:
+        raise ledger.error(f"the range {text} has more than {limits.EXPANDED:,} elements. Shorten it.", row)
+    return range(first, last + 1) if first <= last else range(first, last - 1, -1)
+
+
+def _full_keyword(word: str, row: int, ledger: Ledger) -> str:
+    key = header_key(word).replace("centred", "centered").replace("ratingorpartialcreditscale", "ratingscale")
+    for known in (*_READ, *_HARMLESS):
+        if len(key) > 1 and (
+            known.startswith(key)
+            or (key.startswith(known) and known not in _LISTS[2:])
+            or key == known + "file"
+        ):
+            return known
+    raise ledger.error(
+        f"the FACETS keyword {word.strip()}= is not supported. Remove it if the analysis can do without.", row
+    )

@@ -1,0 +1,115 @@
+"""Google Forms and Microsoft Forms: a row for each submission, and a question for each header."""
+
+import re
+
+from panelwise.tables.column import Column
+from panelwise.tables.grid import Grid
+from panelwise.tables.ledger import Ledger
+from panelwise.tables.roles import ANYONE, COMMENT, Roles, bare_key, ranks
+from panelwise.tables.text import folded, header_key, id_keys, listed
+
+TITLE = "title"
+"""Given as --person, it says that a grid question's title names the person, and its rows the criteria."""
+
+_TIMES = frozenset(["timestamp", "completiontime", "タイムスタンプ", "完了時刻"])
+_AUTOMATIC = re.compile(
+    r"id|starttime|lastmodifiedtime|totalpoints|quizfeedback|開始時刻|最終変更時刻|合計点数"
+)
+_ADDRESS = re.compile(r"(your)?(email(address)?|username)|メール(アドレス)?|ユーザー名")
+_OWN_NAME = re.compile(
+    r"\byour\b.*\b(name|id|number)\b|who are you\W*$|(あなた|自分|評価者|回答者)の?(学籍|学生|出席|お?名前|氏名|id)"
+)
+_RATED = re.compile(
+    r"\bwhose\b|\bwho(m| are you \w+| did you| is being| presented| wrote)|\bbeing (rated|reviewed|assessed|evaluated)"
+    r"|\b(which|what) (team|group|student|classmate|presenter)\b(?!.*\byou (in|on)\b)"
+    r"|\byou are (rating|reviewing|assessing|evaluating|marking|grading)|\b(presenter|reviewee|author|speaker)('s)? (name|id)"
+    r"|\bname of the\b|(発表者|被評価者|評価対象者?|相手|作者|著者|提出者)の|評価(する|した)(人|相手|班|グループ|チーム)|誰の|発表(班|グループ)"
+)
+
+
+def recognises(grid: Grid) -> bool:
+    return grid.origin == "form" or (
+        grid.origin == "sheet" and any(header_key(header) in _TIMES for header in grid.headers)
+    )
+
+
+def is_automatic(grid: Grid, place: int) -> bool:
+    """Whether the system, not the respondent, filled this column."""
+    key = header_key(grid.headers[place])
+    return grid.origin == "form" and bool(
+        _AUTOMATIC.fullmatch(key) or _ADDRESS.fullmatch(key) or key in _TIMES
+    )
+
+
+def find_people(grid: Grid, roles: Roles, ledger: Ledger, across: str | None) -> None:
+    """Find who is rated, where a question asks that, and who filled in the form."""
+    if "person" not in roles and across != "person":
+        asks = [place for place in roles.free() if asks_who_is_rated(grid, place)]
+        # "発表者の声" is a criterion; a name or number is not on a short numeric scale.
+        asks = [
+            place for place in asks if grid[place].share(lambda text: re.match(r"\d(\D|$)", folded(text))) < 1
+        ] or asks[:1] * (len(asks) == 1)
+        if asks:
+            roles["person"] = asks[0]
+        elif "score" in roles and "rater" in roles:
+            roles.find(["person"], weak=True)
+    if "rater" in roles or across == "rater":
+        return
+    candidates = senders(grid, roles)
+    if "person" in roles:
+        # The column written in the same way as the persons lets self-ratings be seen.
+        rated = set(id_keys(grid[roles["person"]].used()))
+        candidates.sort(key=lambda place: rated.isdisjoint(id_keys(grid[place].used())))
+    if candidates:
+        roles["rater"] = candidates[0]
+        _warn_of_namesakes(grid, candidates, ledger)
+    elif "score" not in roles:
+        roles["rater"] = grid.add("(row)", numbered(grid))
+        ledger.warnings.append(
+            "The form does not say who filled it in, so each submission counts as another rater. If a column "
+            "does, name it with --rater."
+        )
+
+
+def asks_who_is_rated(grid: Grid, place: int) -> bool:
+    return _asks(_RATED, grid, place) and not _asks(_OWN_NAME, grid, place)
+
+
+def senders(grid: Grid, roles: Roles) -> list[int]:
+    """The columns that say who filled in the form, the most dependable first."""
+    free = [
+        place
+        for place in roles.free()
+        if grid[place].share(lambda text: folded(text) not in ("anonymous", "匿名")) > 0.5
+    ]
+    addresses = [place for place in free if _ADDRESS.fullmatch(header_key(grid.asked(place)))]
+    own = [place for place in free if _asks(_OWN_NAME, grid, place)]
+    named = [
+        place
+        for place in free
+        if bare_key(grid.asked(place)) in ranks(ANYONE) and not is_automatic(grid, place)
+    ]
+    return [place for place in dict.fromkeys([*addresses, *own, *named]) if grid[place].blank.mean() < 0.5]
+
+
+def numbered(grid: Grid) -> Column:
+    return Column.of(map(str, range(1, len(grid) + 1)))
+
+
+def _asks(pattern: re.Pattern[str], grid: Grid, place: int) -> bool:
+    question = folded(grid.asked(place))
+    return bool(pattern.search(question)) and not question.endswith("]") and not COMMENT.search(question)
+
+
+def _warn_of_namesakes(grid: Grid, candidates: list[int], ledger: Ledger) -> None:
+    address = next((place for place in candidates[1:] if is_automatic(grid, place)), None)
+    if address is None:
+        return
+    seen: dict[str, set[str]] = {}
+    for row in range(len(grid)):
+        seen.setdefault(grid[candidates[0]][row], set()).add(grid[address][row].casefold())
+    if shared := sorted(name for name, addresses in seen.items() if name and len(addresses - {""}) > 1):
+        ledger.warnings.append(
+            f"{listed(shared)} came from more than one address. If they are different people, give "
+            f'--rater "{grid.headers[address]}".'
+        )

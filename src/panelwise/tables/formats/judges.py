@@ -1,0 +1,46 @@
+"""Logs of model judges: a record for each call, some of which failed."""
+
+import re
+
+import numpy as np
+
+from panelwise.tables.grid import Grid
+from panelwise.tables.ledger import Ledger
+from panelwise.tables.roles import Roles
+from panelwise.tables.text import header_key, is_missing, yes_no
+
+_FAILED = re.compile(r"(is|has|parse|parsing|api|judge)?(error|failed|failure)(message)?")
+_WORKED = re.compile(r"(is|parse)?(ok|valid|success|parsed)")
+
+
+def recognises(grid: Grid, roles: Roles) -> bool:
+    """Whether a model is judged or judges."""
+    keys = [header_key(grid.headers[roles[role]]) for role in ("person", "rater") if role in roles]
+    return any("model" in key for key in keys) or (
+        grid.origin == "records" and "judge" in keys and "person" not in keys
+    )
+
+
+def without_failures(grid: Grid, roles: Roles, ledger: Ledger) -> Grid:
+    """Leave out the calls that are flagged as failed, whatever score stands in for theirs."""
+    failed = np.zeros(len(grid), np.bool_)
+    for place in roles.free():
+        key = header_key(grid.headers[place])
+        if _FAILED.fullmatch(key):
+            flagged = grid[place].where(
+                lambda text: not is_missing(text) and text != "None" and yes_no(text) is not False
+            )
+        elif _WORKED.fullmatch(key):
+            flagged = grid[place].where(lambda text: yes_no(text) is False)
+        else:
+            continue
+        ledger.drop(
+            flagged & ~failed,
+            grid.rows,
+            grid.headers[place],
+            grid[place],
+            "flagged as a failed call",
+            warn="row",
+        )
+        failed |= flagged
+    return grid.take(~failed)

@@ -1,0 +1,108 @@
+"""Who is who: one spelling for each id, and whether persons and raters are the same people."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from panelwise.tables.column import Column, Mask
+from panelwise.tables.ledger import Ledger
+from panelwise.tables.text import counted, id_keys, quoted
+
+# Counts whose highest numbers are this close may be one class.
+_ABOUT_THE_SAME = 0.75
+
+
+def one_spelling(columns: Sequence[Column], ledger: Ledger) -> list[Column]:
+    """Give ids that differ only in width, case or spaces their commonest spelling in all the columns."""
+    columns = [_without_point(column) for column in columns]
+    spellings = list(dict.fromkeys(value for column in columns for value in column.values))
+    keys = id_keys(spellings, keep_case=_case_matters(spellings))
+    if len(set(keys)) == len(keys):
+        return columns
+    uses = dict.fromkeys(spellings, 0)
+    for column in columns:
+        for value, count in zip(column.values, column.counts().tolist(), strict=True):
+            uses[value] += count
+    key_of = dict(zip(spellings, keys, strict=True))
+    best: dict[str, str] = {}
+    for text in sorted(
+        spellings, key=lambda text: (-uses[text], not unicodedata.is_normalized("NFKC", text), text)
+    ):
+        best.setdefault(key_of[text], text)
+    if merged := sorted(text for text in spellings if uses[text] and best[key_of[text]] != text):
+        ledger.notes.append(
+            f"Matched {counted(len(merged), 'other spelling')}, such as {quoted(merged[0])} with "
+            f"{quoted(best[key_of[merged[0]]])}."
+        )
+    return [column.map(lambda text: best[key_of[text]]) for column in columns]
+
+
+def respelled(column: Column, names: list[str]) -> Column:
+    """The column with each text that matches one of `names` spelled as that name."""
+    exact, spelling = set(names), dict(zip(id_keys(names), names, strict=True))
+    pairs = zip(column.values, id_keys(column.values), strict=True)
+    return column.renamed([text if text in exact else spelling.get(key, text) for text, key in pairs])
+
+
+def warn_of_lost_zeros(column: Column, ledger: Ledger) -> None:
+    padded = [text for text in column.values if text[:1] == "0" and text[1:].isdecimal()]
+    names = set(column.values) if padded else set()
+    if twins := sorted(text for text in padded if text.lstrip("0") in names):
+        ledger.warnings.append(
+            f"{quoted(twins[0])} and {quoted(twins[0].lstrip('0'))} count as different ids. If a spreadsheet "
+            "dropped leading zeros, put them back."
+        )
+
+
+def are_same_people(person: Column, rater: Column, ledger: Ledger) -> bool:
+    """Whether an id that is both a person's and a rater's is one human. The columns share their spellings."""
+    persons, raters = person.used(), rater.used()
+    shared = set(persons).intersection(raters)
+    if not shared or not all(map(_is_count, shared)):
+        return bool(shared)
+    numbers = [[int(name) for name in names if _is_count(name)] for names in (persons, raters)]
+    # Student numbers start far from 1. A count may have gaps, where someone was absent.
+    if not any(min(side) <= 1 + len(side) // 4 and max(side) <= 3 * len(side) for side in numbers):
+        return True
+    low, high = sorted(map(max, numbers))
+    if low < _ABOUT_THE_SAME * high:
+        ledger.notes.append(
+            "Persons and raters are taken to be numbered separately; if person 1 is rater 1, give --same-people."
+        )
+        return False
+    if diagonal := int(rates_self(person, rater).sum()):
+        raise ledger.error(
+            f"persons are numbered up to {max(numbers[0])} and raters up to {max(numbers[1])}, and in "
+            f"{counted(diagonal, 'rating')} the two numbers are equal. If those are self-ratings, give "
+            "--same-people. If person 1 is not rater 1, give --separate-ids."
+        )
+    return True
+
+
+def rates_self(person: Column, rater: Column) -> Mask:
+    place = {name: code for code, name in enumerate(rater.values)}
+    as_rater = np.array([place.get(name, -1) for name in person.values], np.int32)
+    same: Mask = as_rater[person.codes] == rater.codes
+    return same
+
+
+def _is_count(name: str) -> bool:
+    return name.isdecimal() and len(name) < 19
+
+
+def _case_matters(ids: list[str]) -> bool:
+    """Whether these are machine-made ids, such as aB3xK, among which two may differ only in case."""
+    if len(ids) < 200:
+        return False
+    sample = sorted(ids)[:: len(ids) // 100] if any(not text.islower() for text in ids[:200]) else []
+    return sum(bool(re.search(r"[a-z]\d*[A-Z]", text)) for text in sample) > 25
+
+
+def _without_point(column: Column) -> Column:
+    """Whole ids that a program wrote as 7.0."""
+    pointed = [text for text in column.values if "." in text]
+    if pointed and all(re.fullmatch(r"\d+\.0+", text) for text in pointed):
+        return column.map(lambda text: text.partition(".")[0])
+    return column

@@ -1,0 +1,50 @@
+"""Scores in long form, as typed and not yet checked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from panelwise.tables.column import Column, Integers, Mask
+
+Scale: TypeAlias = tuple[float, float]
+IDS = ("person", "task", "criterion", "rater")
+
+
+@dataclass
+class Marks:
+    """What every layout and export is turned into."""
+
+    rows: Integers
+    columns: dict[str, Column]
+    """person, task, criterion, rater and score; header, the source's column for each score; and perhaps time,
+    weight, run (which tells repeats apart) and those in `further`."""
+    further: tuple[str, ...] = ()
+    scales: dict[tuple[str, str], Scale] = field(default_factory=dict)
+    """The scales that the file states, under (task, criterion), where "" stands for every one."""
+    decimal: str | None = None
+    same_people: bool | None = None
+    repeats: Literal["unknown", "meant", "resubmitted"] = "unknown"
+    """What it means when a rater scores the same thing twice."""
+    model: str | None = None
+    anchors: pl.DataFrame | None = None
+    names: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, roles: Sequence[str], records: Sequence[tuple[int, Sequence[str]]]) -> "Marks":
+        """From each score's row and its texts for the roles."""
+        columns = {role: Column.constant("", len(records)) for role in (*IDS, "header")}
+        columns |= {role: Column.of(texts[at] for _, texts in records) for at, role in enumerate(roles)}
+        return cls(np.array([row for row, _ in records], np.int64), columns)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, role: str) -> Column:
+        return self.columns[role]
+
+    def take(self, rows: Mask | Integers) -> "Marks":
+        columns = {role: column.take(rows) for role, column in self.columns.items()}
+        return replace(self, rows=self.rows[rows], columns=columns)

@@ -1,0 +1,226 @@
+"""Predicted shares: which option each is for, and whether they add up."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from panelwise.errors import InputError
+from panelwise.tables import limits
+from panelwise.tables.choices import Choices
+from panelwise.tables.column import Column, Floats, Integers, Mask, distinct, joint_key
+from panelwise.tables.ledger import Ledger
+from panelwise.tables.text import listed, quoted, yes_no
+from panelwise.tables.votes import NamedShares, Votes
+
+# Typed shares such as 33, 33, 33 or 30, 30, 35 miss the whole by this much at most, and are scaled to it.
+_SLACK = 0.05 + 1e-9
+
+
+def declared_options(votes: Votes, ledger: Ledger) -> dict[int, list[str]]:
+    """The options of each question whose shares name theirs. One option may be left to the remainder."""
+    if votes.named is None:
+        return {}
+    question, named = votes["question"], votes.named
+    declared = labels_by_question(question.take(named.vote), named.option)
+    answers = labels_by_question(question, votes["answer"]) if "answer" in votes.columns else {}
+    total = np.bincount(named.vote, np.nan_to_num(named.share), len(votes))
+    short = np.bincount(question.codes, (total > 0) & (total < 1 - _SLACK), len(question.values))
+    predicting = np.bincount(question.codes, total > 0, len(question.values))
+    for code, options in declared.items():
+        if all(yes_no(option) is not None for option in options) and not set(answers.get(code, ())) & set(
+            "23456789"
+        ):
+            continue
+        others = [answer for answer in answers.get(code, []) if answer not in options]
+        if len(others) == 1 and (len(options) == 1 or short[code] > predicting[code] / 2):
+            options += others
+        elif len(options) == 1 and not others:
+            options.append("(other)")
+        elif others and (len(options) == 1 or short[code] > predicting[code] / 2):
+            raise ledger.error(
+                f"the question {quoted(question.values[code])} has predicted shares for {listed(options)} but not "
+                f"for {listed(others)}. Give a share for every option, or for all but one."
+            )
+    return declared
+
+
+def labels_by_question(question: Column, labels: Column) -> dict[int, list[str]]:
+    found: dict[int, list[str]] = {}
+    for key in distinct(joint_key(question, labels)[~labels.blank]).tolist():
+        code, label = divmod(key, len(labels.values))
+        found.setdefault(code, []).append(labels.values[label])
+    return found
+
+
+def predicted_shares(
+    votes: Votes, choices: Choices, choice: NDArray[np.int32], share_of: str | None, ledger: Ledger
+) -> Floats | None:
+    """Votes × options of shares that sum to 1, with 0 past a question's options and NaN where there are none."""
+    if votes.named is None and "predicted_share" not in votes.numbers:
+        return None
+    question = votes["question"].codes
+    sizes = choices.sizes()[question]
+    width = max(2, int(sizes.max()))
+    if len(votes) * width > limits.CELLS:
+        raise ledger.error(
+            f"there are more than {limits.CELLS:,} predicted shares. Split the questions over files."
+        )
+    shares = np.full((len(votes), width), np.nan)
+    if votes.named is not None:
+        _fill_named(shares, votes, votes.named, choices, sizes, ledger)
+    if "predicted_share" in votes.numbers:
+        _fill_unnamed(shares, votes, choices, choice, share_of, ledger)
+    return None if np.isnan(shares[:, 0]).all() else shares
+
+
+def _fill_named(
+    shares: Floats, votes: Votes, named: NamedShares, choices: Choices, sizes: Integers, ledger: Ledger
+) -> None:
+    at = named.vote, choices.places(votes["question"].codes[named.vote], named.option)
+    lowest = shares.copy()
+    np.fmax.at(shares, at, named.share)
+    np.fmin.at(lowest, at, named.share)
+    twice = (shares > lowest).any(axis=1)
+    real = np.arange(shares.shape[1]) < sizes[:, None]
+    gaps = np.isnan(shares) & real
+    missing = gaps.sum(axis=1)
+    given = missing < sizes
+    shares[:] = np.where(
+        gaps & (missing == 1)[:, None],
+        np.maximum(0, 1 - np.nansum(shares, axis=1))[:, None],
+        np.nan_to_num(shares),
+    )
+    total = shares.sum(axis=1)
+    zeros, wrong = given & (total == 0), given & (total > 0) & (np.abs(total - 1) > _SLACK) & ~twice
+    sums = Column.of(f"{value:.0%}" for value in total[wrong])
+    if wrong.sum() > max(2, given.sum() / 2):
+        raise ledger.error(
+            f"the predicted shares add up to {sums[0]}, and {wrong.sum() / given.sum():.0%} of all predictions miss "
+            "100%. Give a share for every option.",
+            votes.rows[wrong.argmax()],
+        )
+    header = (
+        votes["question"]
+        if votes.across
+        else Column.constant(
+            ledger.columns.get("predicted_share", ledger.columns.get("option", "")), len(votes)
+        )
+    )
+    ledger.drop(zeros, votes.rows, header, "0%", "predicted shares that are all 0; the vote stays")
+    ledger.drop(
+        twice,
+        votes.rows,
+        header,
+        "",
+        "two different shares for one option; the vote stays",
+        warn="prediction",
+    )
+    ledger.drop(
+        np.ones(len(sums), np.bool_),
+        votes.rows[wrong],
+        header.take(wrong),
+        sums,
+        "the shares do not add up to 100%; the vote stays",
+        warn="prediction",
+    )
+    shares /= np.where(given & ~zeros & ~wrong & ~twice, total, np.nan)[:, None]
+    ledger.notes.append("Each predicted share is for the option named with it.")
+
+
+def _fill_unnamed(
+    shares: Floats,
+    votes: Votes,
+    choices: Choices,
+    choice: NDArray[np.int32],
+    share_of: str | None,
+    ledger: Ledger,
+) -> None:
+    share, question = votes.numbers["predicted_share"], votes["question"]
+    given = ~np.isnan(share) & np.isnan(shares[:, 0])
+    agree = agreeing(votes, share_of)
+    unclear = given & ~np.where(
+        agree, (choices.sizes() <= 2)[question.codes], choices.are_yes_no()[question.codes]
+    )
+    if unclear.any():
+        row = int(unclear.argmax())
+        raise unclear_share(
+            question[row], choices.lists[choices.of_question[question.codes[row]]], votes.rows[row], ledger
+        )
+    header = ledger.columns.get("predicted_share", "")
+    ledger.drop(
+        given & agree & (choice < 0),
+        votes.rows,
+        header,
+        "",
+        "a share who agree, with no answer to agree with",
+        warn="prediction",
+    )
+    given &= ~agree | (choice >= 0)
+    second = np.where(agree & (choice == 0), 1 - share, share)
+    # With one option seen and no other known, there is nowhere to put the rest.
+    given &= (choices.sizes() == 2)[question.codes]
+    shares[given] = 0
+    shares[given, 0], shares[given, 1] = 1 - second[given], second[given]
+    if (given & agree).any():
+        ledger.notes.append(
+            "The predicted share is read as the share of others who agree with the respondent."
+        )
+    if (given & ~agree).any():
+        ledger.notes.append("The predicted share is read as the share of others who answer yes.")
+    voted = given & (choice >= 0)
+    if _looks_turned(question.codes[voted], choice[voted] == 1, second[voted]):
+        other = "yes" if agree[voted].all() else "agree"
+        problem = (
+            "the more people answer yes, the fewer yeses those who answer no expect, so the predicted share looks "
+            f"like the share who {'answer yes' if other == 'yes' else 'agree with the respondent'}."
+        )
+        if share_of is None:
+            raise ledger.error(
+                f"{problem} Say which it is with --share-of agree or --share-of yes.", column=header
+            )
+        ledger.warnings.append(f"In {ledger.name}, {problem} If so, give --share-of {other}.")
+
+
+def agreeing(votes: Votes, share_of: str | None) -> Mask:
+    """Where an unnamed share counts those who agree with the respondent."""
+    if share_of is None and votes.agree is not None:
+        return votes.agree
+    return np.full(len(votes), share_of == "agree")
+
+
+def unclear_share(question: str, answers: Sequence[str], row: int, ledger: Ledger) -> InputError:
+    cure = ", or give --share-of agree if it is the share who agree with the respondent" * (len(answers) <= 2)
+    return ledger.error(
+        f"the question {quoted(question)} has the answers {listed(answers)}, so it is not clear which one the "
+        f"predicted share is for. Add an option column or a predicted_<option> column for each{cure}.",
+        row,
+        ledger.columns.get("predicted_share", ""),
+    )
+
+
+def _looks_turned(question: Integers, yes: Mask, share: Floats) -> bool:
+    """Whether the no-voters' shares of yes plainly run the wrong way.
+
+    Across questions, both sides expect more yeses where there are more. A share of those who agree, read as a
+    share of yeses, reverses that for the no-voters alone.
+    """
+    if not len(question):
+        return False
+    sides = [np.bincount(question, side) for side in (~yes, yes)]
+    both = (sides[0] > 0) & (sides[1] > 0)
+    if both.sum() < 8:
+        return False
+    no_mean, yes_mean = (
+        np.bincount(question, share * side)[both] / count[both]
+        for side, count in zip((~yes, yes), sides, strict=True)
+    )
+    actual = sides[1][both] / (sides[0] + sides[1])[both]
+    if min(no_mean.std(), yes_mean.std(), actual.std()) < 1e-9:
+        return False
+    # Fisher's z: the correlations in standard errors.
+    no_trend, yes_trend = (
+        np.arctanh(0.9999 * np.corrcoef(mean, actual)[0, 1]) * np.sqrt(both.sum() - 3)
+        for mean in (no_mean, yes_mean)
+    )
+    return bool(no_trend < -2 and yes_trend > 0 and yes_trend - no_trend > 5)

@@ -1,0 +1,93 @@
+"""Shares, probabilities and estimates, read from their columns."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from panelwise.tables.column import Column, Floats, Mask
+from panelwise.tables.grid import Grid
+from panelwise.tables.ledger import Ledger
+from panelwise.tables.numbers import read_numbers
+from panelwise.tables.text import counted, listed, quoted
+
+_WHOLE = {"%": 100.0, "percent": 100.0, "パーセント": 100.0, "割": 10.0, "/100": 100.0, "out of 100": 100.0}
+_ROUGHLY = re.compile(r"\s*(くらい|ぐらい|程度|ほど|or so)$")
+_MAGNITUDE = re.compile(r"(k|m|b|bn|mn|thousand|million|billion)\b|[千万億]|/|out of")
+
+
+def read_quantity(grid: Grid, place: int, role: str, decimal: str | None, ledger: Ledger) -> Floats:
+    """The column's estimates or, for any other role, its fractions. What is unreadable is NaN, and listed."""
+    if role.endswith("estimate"):
+        return _estimates(grid, place, decimal, ledger)
+    return read_fractions(grid, [place], decimal, ledger)[0]
+
+
+def read_fractions(
+    grid: Grid, places: Sequence[int], decimal: str | None, ledger: Ledger, *, summed: Mask | bool = False
+) -> Floats:
+    """Columns × rows of fractions, from columns that share one unit.
+
+    Parameters
+    ----------
+    summed
+        The rows whose shares will be checked by their sum, so that 0.5 beside 99.5 need not be doubted.
+    """
+    cells = Column.stacked([grid[place] for place in places])
+    header = Column.repeated([grid.headers[place] for place in places], len(grid))
+    rows = np.tile(grid.rows, len(places))
+    numbers = read_numbers(cells, rows, header, ledger, decimal, grid.decimal)
+    values = numbers.values
+    whole = np.array([_whole(unit) for unit in numbers.units.values])[numbers.units.codes]
+    values[np.isnan(whole)] = np.nan
+    numbers.drop_unreadable(rows, header, ledger, "value", among=None if len(places) == 1 else ~cells.blank)
+
+    bare = whole == 0
+    small, large = bare & (values > 0) & (values < 1), bare & (values > 1) & (values <= 100)
+    percentages = int(large.sum() + (whole > 0).sum())
+    percent = percentages > 0 and percentages >= small.sum()
+    odd = large
+    if percent:
+        # Among computed percentages such as 12.7, a 0.8 is just a small one.
+        precise = (values[large] % 1 != 0).sum() > large.sum() / 4
+        odd = small & ~np.tile(np.broadcast_to(summed, len(grid)), len(places)) & ~precise
+        ledger.notes.append(f"Read as percentages: {listed(header.values, 3)}.")
+    if odd.sum() > max(2, 0.25 * (percentages + small.sum())):
+        one, other = int(small.argmax()), int((large | (whole > 0)).argmax())
+        raise ledger.error(
+            f"fractions such as {quoted(cells[one])} are mixed with percentages such as {quoted(cells[other])}. "
+            "Write them all one way, with a % sign on percentages.",
+            rows[odd.argmax()],
+            header[odd.argmax()],
+        )
+    values /= np.where(bare, 100.0 if percent else 1.0, whole)
+    outside = ((values < 0) | (values > 1 + 1e-9)) & ~odd
+    reason = "a fraction among percentages, or less than 1%" if percent else "a percentage among fractions"
+    ledger.drop(odd, rows, header, cells, f"unclear: {reason}", warn="value")
+    ledger.drop(outside, rows, header, cells, "not between 0 and 100%", warn="value")
+    values[odd | outside] = np.nan
+    return np.minimum(values, 1).reshape(len(places), len(grid))
+
+
+def _whole(unit: str) -> float:
+    """What the whole is in this unit: 0 for no unit, NaN for an unknown one."""
+    unit = _ROUGHLY.sub("", unit)
+    return 0.0 if unit in ("", "人", "people") else _WHOLE.get(unit, np.nan)
+
+
+def _estimates(grid: Grid, place: int, decimal: str | None, ledger: Ledger) -> Floats:
+    header = grid.headers[place]
+    numbers = read_numbers(grid[place], grid.rows, header, ledger, decimal, grid.decimal)
+    values = numbers.values
+    values[numbers.units.where(_MAGNITUDE.match)] = np.nan
+    units = sorted(numbers.units.take(~np.isnan(values)).used())
+    if len(units) > 1:
+        ledger.warnings.append(
+            f"{ledger.place(None, header)} has {counted(len(units), 'unit')} ({listed(units)}). Only the numbers "
+            "are read, so each question must keep to one unit."
+        )
+    coded = np.isin(values, (-99, -999, -9999))
+    if not (values[~coded] < 0).any():
+        values[coded] = np.nan
+    numbers.drop_unreadable(grid.rows, header, ledger, "estimate")
+    return values

@@ -1,0 +1,225 @@
+"""From marks as typed to validated ratings."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from panelwise.errors import InputError
+from panelwise.tables.column import Floats, Mask, joint_key, run_starts
+from panelwise.tables.ids import are_same_people, one_spelling, rates_self, warn_of_lost_zeros
+from panelwise.tables.ledger import Ledger
+from panelwise.tables.marks import IDS, Marks
+from panelwise.tables.numbers import read_numbers
+from panelwise.tables.options import RatingOptions
+from panelwise.tables.ratings import Ratings
+from panelwise.tables.roles import TOTAL, bare_key
+from panelwise.tables.scales import parse_scale
+from panelwise.tables.scores import Scales, off_scale, read_scores, scales_of, stray_scores
+from panelwise.tables.text import counted, quoted
+from panelwise.tables.times import as_numbers, read_times
+
+
+class Sieve:
+    """Marks and their scores, from which one kind of fault after another is taken out."""
+
+    def __init__(self, marks: Marks, options: RatingOptions, ledger: Ledger) -> None:
+        self.options, self.ledger = options, ledger
+        self.stated = parse_scale(options.get("scale"))
+        self.marks = marks
+        if not len(marks):
+            raise ledger.error(
+                "there are no scores. Check that this is the right file and that it is complete."
+            )
+        self.numbers: dict[str, Floats] = {
+            "score": read_scores(marks, self.stated, options.get("decimal"), ledger)
+        }
+        self.keep(~np.isnan(self.score))
+
+    @property
+    def score(self) -> Floats:
+        return self.numbers["score"]
+
+    def keep(self, rows: Mask) -> None:
+        if not rows.any():
+            reasons = self.ledger.reading().dropped["reason"].value_counts().sort("count", "reason")
+            raise self.ledger.error(
+                f"no usable score is left; the commonest reason is {quoted(reasons['reason'][-1])}. Check the "
+                "file, and the columns and scale that you gave."
+            )
+        if not rows.all():
+            self.marks = self.marks.take(rows)
+            self.numbers = {name: values[rows] for name, values in self.numbers.items()}
+
+    def drop(self, rows: Mask, reason: str, *, warn: bool = False) -> None:
+        marks = self.marks
+        self.ledger.drop(rows, marks.rows, marks["header"], marks["score"], reason, warn="rating" * warn)
+        self.keep(~rows)
+
+    def tidy_ids(self, *, totals: bool = False) -> None:
+        """Leave out marks that lack an id and, unless `totals` may stand alone, totals among the criteria."""
+        for role in IDS:
+            blank = self.marks[role].blank
+            if (role == "person" or not blank.all()) and not (totals and role in ("criterion", "rater")):
+                self.drop(blank, f"no {role}", warn=True)
+        total = self.marks["criterion"].where(lambda name: TOTAL.fullmatch(bare_key(name)))
+        if total.any() and not total.all() and not totals:
+            self.drop(total, "a total, not a criterion")
+        columns = self.marks.columns
+        people = [columns["person"], columns["rater"]]
+        if self.options.get("separate_ids"):
+            people = [one_spelling([column], self.ledger)[0] for column in people]
+        else:
+            people = one_spelling(people, self.ledger)
+        columns["person"], columns["rater"] = people
+        for role in ("task", "criterion", *self.marks.further):
+            [columns[role]] = one_spelling([columns[role]], self.ledger)
+        for column in people:
+            warn_of_lost_zeros(column, self.ledger)
+
+    def apply_weights(self) -> None:
+        if "weight" not in self.marks.columns:
+            return
+        cells, header = self.marks["weight"], self.ledger.columns.get("weight", "weight")
+        decimal = self.options.get("decimal")
+        weight = read_numbers(cells, self.marks.rows, header, self.ledger, decimal, self.marks.decimal).values
+        weight[cells.blank] = 1
+        if (bad := ~(weight >= 0)).any():
+            problem = (
+                f"{quoted(cells[bad.argmax()])} is not a weight. Use a number from 0 up, or a blank for 1."
+            )
+            raise self.ledger.error(problem, self.marks.rows[bad.argmax()], header)
+        self.numbers["weight"] = weight
+        self.drop(weight == 0, "switched off by a weight of 0")
+
+    def times(self) -> pl.Series | None:
+        """The times, unless they cannot be read and nothing hangs on them."""
+        marks = self.marks
+        if "time" not in marks.columns or marks["time"].blank.all():
+            return None
+        header = self.ledger.columns.get("time", "time")
+        try:
+            return read_times(marks["time"], marks.rows, header, self.ledger, self.options.get("dates"))
+        except InputError as error:
+            key = np.sort(joint_key(*(marks[role] for role in IDS)))
+            if "time" in self.options or (marks.repeats == "resubmitted" and not run_starts(key).all()):
+                raise
+            self.ledger.warnings.append(f"The times are not used. {error}")
+            return None
+
+    def settle_repeats(self) -> pl.Series | None:
+        """Sort the marks, deal with those that a rater gave twice, and return the times."""
+        times, marks = self.times(), self.marks
+        for role in IDS:
+            marks.columns[role] = marks[role].in_order()
+        apart = [*marks.further, "run"] + ["time"] * (marks.repeats != "resubmitted")
+        roles = [*IDS, *(role for role in apart if role in marks.columns)]
+        key = joint_key(*(marks[role] for role in IDS))
+        order = np.argsort(key)
+        first = run_starts(key[order])
+        if not first.all():
+            key = joint_key(*(marks[role].in_order() for role in roles))
+            when = np.zeros(len(key)) if times is None else as_numbers(times)
+            order = np.lexsort([*self.numbers.values(), when, key])
+            first = run_starts(key[order])
+        self.marks = marks.take(order)
+        self.numbers = {name: values[order] for name, values in self.numbers.items()}
+        times = None if times is None else times.gather(order)
+        if first.all() or marks.repeats == "meant":
+            return times
+        spare = (
+            self._resubmitted(first)
+            if marks.repeats == "resubmitted" and times is not None
+            else self._copies(first)
+        )
+        return None if times is None else times.filter(~spare)
+
+    def _resubmitted(self, first: Mask) -> Mask:
+        earlier = ~np.append(first[1:], True)
+        if earlier.sum() > len(earlier) / 3 and len(np.unique(self.marks.rows[earlier])) >= 5:
+            raise self.ledger.error(
+                f"{earlier.mean():.0%} of the scores were given again later by the same rater, too many for "
+                "corrections. Name the column that tells them apart with --task or --person, or delete the "
+                "rows that should not count."
+            )
+        self.drop(earlier, "replaced by a later submission", warn=True)
+        return earlier
+
+    def _copies(self, first: Mask) -> Mask:
+        """Rows pasted twice count once. Repeats with other scores are further ratings, and all count."""
+        group = np.cumsum(first) - 1
+        differs = np.zeros(group[-1] + 1, np.bool_)
+        differs[group[self.score != self.score[first][group]]] = True
+        copies = ~first & ~differs[group] & (differs.mean() < 0.1)
+        if differs.any():
+            row = np.argmax(differs[group])
+            self.ledger.warnings.append(
+                f"In {counted(int(differs.sum()), 'case')} a rater gave the same work different scores, such as "
+                f"{quoted(self.marks['rater'][row])} for {quoted(self.marks['person'][row])}. All count. If they "
+                "are for different tasks or criteria, name that column with --task or --criterion."
+            )
+        self.drop(copies, "the same rating again", warn=True)
+        return copies
+
+    def ratings(self, scales: Scales, same_people: bool) -> Ratings:
+        times = self.settle_repeats()
+        marks = self.marks
+        ids = {role: marks[role].in_order() for role in (*IDS, *marks.further)}
+        columns = [ids[role].series(role) for role in IDS]
+        columns += [pl.Series(name, values) for name, values in self.numbers.items()]
+        columns += [] if times is None else [times.alias("time")]
+        columns += [ids[role].series(role) for role in marks.further]
+        by_criterion = _by_criterion(scales, marks)
+        return Ratings(
+            pl.DataFrame(columns),
+            self.ledger.reading(),
+            by_criterion,
+            marks.further,
+            same_people,
+            {pair: scale for pair, scale in scales.items() if pair[1] not in by_criterion},
+            marks.model,
+            marks.anchors,
+            self.stated.words,
+            marks.names,
+        ).with_facets({role: column.facet() for role, column in ids.items()})
+
+
+def checked_ratings(marks: Marks, options: RatingOptions, ledger: Ledger) -> Ratings:
+    """Validate marks for a fit."""
+    if options.get("same_people") and options.get("separate_ids"):
+        raise InputError("--same-people and --separate-ids contradict each other. Give one.")
+    if len(marks) and marks["rater"].blank.all():
+        raise ledger.error("no row names its rater. Fill that column, or name another with --rater.")
+    sieve = Sieve(replace(marks, columns=dict(marks.columns)), options, ledger)
+    sieve.tidy_ids()
+    sieve.apply_weights()
+    scales = scales_of(sieve.marks, sieve.stated, ledger)
+    sieve.keep(~off_scale(sieve.marks, sieve.score, scales, ledger))
+    sieve.keep(~stray_scores(sieve.marks, sieve.score, scales, ledger))
+
+    person, rater = sieve.marks["person"], sieve.marks["rater"]
+    same_people = (
+        True if options.get("same_people") else False if options.get("separate_ids") else marks.same_people
+    )
+    if same_people is None:
+        same_people = are_same_people(person, rater, ledger)
+    if same_people and not options.get("keep_self_ratings"):
+        sieve.drop(rates_self(person, rater), "a self-rating; --keep-self-ratings counts them", warn=True)
+    if sieve.score.min() == sieve.score.max():
+        raise ledger.error(
+            f"every usable score is {sieve.score[0]:g}, so nothing tells one work from another. If these are not "
+            "the scores, name their column with --score.",
+            column=sieve.marks["header"][0] if len(sieve.marks["header"].used()) == 1 else "",
+        )
+    return sieve.ratings(scales, same_people)
+
+
+def _by_criterion(scales: Scales, marks: Marks) -> dict[str, tuple[float, float]]:
+    """The scale of each criterion that has the same one on every task."""
+    if not scales:
+        return {}
+    found: dict[str, set[tuple[float, float] | None]] = {}
+    for row in np.unique(joint_key(marks["task"], marks["criterion"]), return_index=True)[1]:
+        task, criterion = marks["task"][row], marks["criterion"][row]
+        found.setdefault(criterion, set()).add(scales.get((task, criterion)))
+    return {name: scale for name, seen in found.items() if len(seen) == 1 and (scale := seen.pop())}

@@ -1,0 +1,245 @@
+"""From votes as typed to validated responses."""
+
+import zlib
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from panelwise.errors import InputError
+from panelwise.tables.choices import Choices, find_choices
+from panelwise.tables.column import Column, Floats, Mask, joint_key, run_starts
+from panelwise.tables.ids import one_spelling, respelled, warn_of_lost_zeros
+from panelwise.tables.ledger import Ledger
+from panelwise.tables.options import ResponseOptions
+from panelwise.tables.predictions import agreeing, declared_options, predicted_shares, unclear_share
+from panelwise.tables.rankings import are_rankings, check_rankings, listed_options
+from panelwise.tables.responses import Responses
+from panelwise.tables.text import counted, header_key, is_missing, listed, quoted, yes_no
+from panelwise.tables.times import as_numbers, read_times
+from panelwise.tables.votes import Votes
+
+
+def checked_responses(votes: Votes, options: ResponseOptions, ledger: Ledger) -> Responses:
+    """Validate votes for aggregation."""
+    share_of = options.get("share_of")
+    if share_of not in (None, "yes", "agree"):
+        raise InputError(f"--share-of must be yes or agree, not {quoted(str(share_of))}.")
+    for role in ("question", "respondent"):
+        votes = _without(votes, votes[role].blank, f"no {role}", ledger, warn="response")
+        [votes.columns[role]] = one_spelling([votes[role]], ledger)
+        warn_of_lost_zeros(votes[role], ledger)
+    asked = votes["question"].used()
+    ranked = are_rankings(votes)
+    items = check_rankings(votes, ledger) if ranked else {}
+    if "answer" in votes.columns and not ranked:
+        _tidy_answers(votes, share_of, ledger)
+    votes = _one_each(
+        _without(votes, votes.filled() == 0, "no answer", ledger), ranked, options.get("dates"), ledger
+    )
+    question, respondent = (votes[role].in_order() for role in ("question", "respondent"))
+    votes.columns.update(question=question, respondent=respondent)
+    if len(question.values) < len(asked):
+        silent = sorted(set(asked).difference(question.values))
+        ledger.warnings.append(
+            f"Left out {counted(len(silent), 'question')} that nobody answered: {listed(silent)}."
+        )
+
+    choice = predicted = None
+    if ranked:
+        items = {name: items[name] for name in question.values}
+    elif "estimate" not in votes.numbers or "answer" in votes.columns:
+        answer = votes.columns.get("answer", Column.constant("", len(votes)))
+        choices = find_choices(
+            question, answer, listed_options(votes) | declared_options(votes, ledger), ledger
+        )
+        choice = _chosen(votes, answer, choices, ledger)
+        predicted = predicted_shares(votes, choices, choice, share_of, ledger)
+        _check_confidence(votes, choices, ledger)
+        items = dict(
+            zip(question.values, map(choices.lists.__getitem__, choices.of_question.tolist()), strict=True)
+        )
+    texts = ["answer", "options", "predicted_answer", "format"] if ranked else ["answer"]
+    columns = [question.series("question"), respondent.series("respondent")]
+    columns += [votes[role].series(role, nulls=True) for role in texts if role in votes.columns]
+    columns += [
+        pl.Series(role, values, nan_to_null=True)
+        for role, values in votes.numbers.items()
+        if role != "predicted_share" and not np.isnan(values).all()
+    ]
+    choice = choice if "answer" in votes.columns else None
+    responses = Responses(pl.DataFrame(columns), items, choice, predicted, ledger.reading())
+    return responses.with_facets(question.facet(), respondent.facet())
+
+
+def _header(votes: Votes, ledger: Ledger) -> Column | str:
+    return votes["question"] if votes.across else ledger.columns.get("answer", "")
+
+
+def _without(votes: Votes, rows: Mask, reason: str, ledger: Ledger, warn: str = "") -> Votes:
+    if rows.all():
+        raise ledger.error(f"every row has {reason}. Check the file, and the columns that you named.")
+    ledger.drop(rows, votes.rows, _header(votes, ledger), votes.columns.get("answer", ""), reason, warn=warn)
+    return votes.take(~rows) if rows.any() else votes
+
+
+def _tidy_answers(votes: Votes, share_of: str | None, ledger: Ledger) -> None:
+    """Give answers and options one spelling, and blank the answers that are none."""
+    [answer] = one_spelling([votes["answer"]], ledger)
+    known = [option for options in listed_options(votes).values() for option in options]
+    answer = respelled(answer, known)
+    if votes.named is not None:
+        # A header may spell "New York" as new_york.
+        loose = {header_key(name): name for name in answer.values if header_key(name)}
+        option = respelled(one_spelling([votes.named.option], ledger)[0], answer.values)
+        exact = set(answer.values)
+        if len(loose) == len(exact - {""}):
+            option = option.map(lambda name: name if name in exact else loose.get(header_key(name), name))
+        votes.named = replace(votes.named, option=option)
+        known += option.values
+    declared = set(known)
+    missing = answer.where(lambda text: text and text not in declared and is_missing(text))
+    ledger.drop(missing, votes.rows, _header(votes, ledger), answer, "marked as missing")
+    votes.columns["answer"] = answer = answer.blanked(missing) if missing.any() else answer
+    if "predicted_share" in votes.numbers:
+        of_yes = ~np.isnan(votes.numbers["predicted_share"]) & ~agreeing(votes, share_of)
+        _keep_to_yes_and_no(votes, of_yes, ledger)
+
+
+def _keep_to_yes_and_no(votes: Votes, of_yes: Mask, ledger: Ledger) -> None:
+    """Where the share is that of yes, a rare other answer is a slip. A common one makes the share unclear."""
+    answer, question = votes["answer"], votes["question"]
+    other = answer.where(lambda text: text and yes_no(text) is None)
+    if not other.any():
+        return
+    asks = (np.bincount(question.codes, of_yes) > 0)[question.codes] & ~answer.blank
+    other &= asks
+    numbered = other & answer.where(str.isdigit)
+    mostly = np.bincount(question.codes, other) > np.maximum(1, np.bincount(question.codes, asks) / 2)
+    lacks_no = not (asks & answer.where(lambda text: yes_no(text) is False)).any()
+    if (
+        mostly.any()
+        or other.sum() > asks.sum() / 3
+        or numbered.sum() > (0 if lacks_no else max(1, asks.sum() / 20))
+    ):
+        row = int((other & mostly[question.codes] if mostly.any() else other).argmax())
+        answers = sorted(answer.take(question.codes == question.codes[row]).used())
+        raise unclear_share(question[row], answers, votes.rows[row], ledger)
+    ledger.drop(other, votes.rows, _header(votes, ledger), answer, "neither yes nor no", warn="answer")
+    votes.columns["answer"] = answer.blanked(other)
+
+
+def _one_each(votes: Votes, ranked: bool, dates: str | None, ledger: Ledger) -> Votes:
+    """Sort the votes, and keep one for each question and respondent."""
+    roles = ["question", "respondent"] + [
+        role for role in ("format", "options") if ranked and role in votes.columns
+    ]
+    key = joint_key(*(votes[role].in_order() for role in roles))
+    order = np.argsort(key)
+    first = run_starts(key[order])
+    if first.all():
+        del key
+        return votes.take(order)
+    repeated = ~first | ~np.append(first[1:], True)
+    rows = order[repeated]
+    rivals = votes.take(rows)
+    when = np.zeros(len(rows))
+    if "time" in votes.columns:
+        when = as_numbers(
+            read_times(rivals["time"], rivals.rows, ledger.columns.get("time", ""), ledger, dates)
+        )
+    answer = rivals.columns.get("answer", Column.constant("", len(rows)))
+    same = np.unique(joint_key(*(rivals[role] for role in roles), answer), return_inverse=True)[1]
+    # With no time to go by, a checksum draws the lot: it favours neither an answer nor a row order.
+    lot = np.array(
+        [
+            zlib.crc32(f"{rivals['question'][at]}\0{rivals['respondent'][at]}\0{answer[at]}".encode())
+            * 2654435761
+            % 2**32
+            for at in range(len(rows))
+        ]
+    )
+    ranks = [*_contents(rivals), lot, np.bincount(same)[same], rivals.filled(), when, key[rows]]
+    best_last = np.lexsort(ranks)
+    order[repeated] = rows[best_last]
+    spare = ~np.append(first[1:], True)
+    if spare.sum() > max(10, 0.6 * len(votes)):
+        raise ledger.error(
+            f"{spare.mean():.0%} of the rows repeat a question and respondent. Name the columns that tell them "
+            "apart with --question, --respondent or --option."
+        )
+    kept = "the latest counts" if "time" in votes.columns else "one counts"
+    votes = votes.take(order)
+    return _without(
+        votes, spare, f"the same respondent again on this question; {kept}", ledger, warn="repeated vote"
+    )
+
+
+def _contents(votes: Votes) -> list[Floats]:
+    """Numbers that differ between votes that differ in anything else."""
+    parts = list(votes.numbers.values())
+    if "predicted_answer" in votes.columns:
+        parts.append(votes["predicted_answer"].in_order().codes.astype(np.float64))
+    if votes.named is not None:
+        place = votes.named.option.in_order().codes
+        parts.append(
+            np.bincount(
+                votes.named.vote, np.nan_to_num(votes.named.share) * np.sqrt(place + 2), len(votes)
+            ).round(9)
+        )
+    return parts
+
+
+def _chosen(votes: Votes, answer: Column, choices: Choices, ledger: Ledger) -> NDArray[np.int32]:
+    """Each answer's place among the options. The answers are respelled as those options."""
+    question = votes["question"]
+    choice = choices.places(question.codes, answer)
+    unknown = (choice < 0) & ~answer.blank
+    if unknown.sum() > max(1, (~answer.blank).sum() / 3):
+        row = int(unknown.argmax())
+        raise ledger.error(
+            f"{quoted(answer[row])} is not among the options {listed(choices.lists[choices.of_question[question.codes[row]]])}, "
+            f"nor are {unknown.mean():.0%} of all answers. Spell the answers and the options alike.",
+            votes.rows[row],
+            ledger.columns.get("answer", ""),
+        )
+    ledger.drop(
+        unknown,
+        votes.rows,
+        _header(votes, ledger),
+        answer,
+        "not one of the question's options",
+        warn="answer",
+    )
+    if "answer" in votes.columns:
+        labels = Column.repeated(["", *(option for options in choices.lists for option in options)], 1)
+        starts = np.cumsum([1, *map(len, choices.lists)], dtype=np.int32)[choices.of_question]
+        votes.columns["answer"] = labels.take(np.where(choice < 0, 0, starts[question.codes] + choice))
+    return choice
+
+
+def _check_confidence(votes: Votes, choices: Choices, ledger: Ledger) -> None:
+    """One's own answer cannot be less likely than a blind guess."""
+    if "confidence" not in votes.numbers:
+        return
+    confidence, header = votes.numbers["confidence"], ledger.columns.get("confidence", "")
+    low = confidence < 1 / np.maximum(choices.sizes(), 2)[votes["question"].codes] - 0.005
+    if low.sum() > max(2, 0.25 * (~np.isnan(confidence)).sum()):
+        ledger.warnings.append(
+            f"Confidence is not used: {low.sum() / (~np.isnan(confidence)).sum():.0%} of it is below a blind guess. It "
+            "must be the chance that one's own answer is right, from 0.5 to 1 with two options."
+        )
+        ledger.drop_one(None, header, "", "not the chance that one's own answer is right")
+        del votes.numbers["confidence"]
+        return
+    typed = Column.of(f"{value:g}" for value in confidence[low])
+    ledger.drop(
+        low[low],
+        votes.rows[low],
+        header,
+        typed,
+        "confidence below a blind guess; the vote stays",
+        warn="value",
+    )
+    confidence[low] = np.nan

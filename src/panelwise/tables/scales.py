@@ -1,0 +1,71 @@
+"""Scales as users and headers state them."""
+
+import re
+from dataclasses import dataclass, field
+
+from panelwise.errors import InputError
+from panelwise.tables.marks import Scale
+from panelwise.tables.text import clean, folded, quoted
+
+_NUMBER = r"-?\d+(?:\.\d+)?"
+_RANGE = rf"({_NUMBER}) ?(?:[-–—~〜:]|\.\.\.?|to) ?\+?({_NUMBER})"
+_POINTS = r" ?(?:points?|pts?\.?|marks?|点満点|点|段階)?"
+_IN_HEADER = re.compile(
+    r"(?P<name>.*?\S) ?(?:[(（](?P<bracketed>[^()（）]+)[)）]|\[(?P<square>[^\[\]]*[^\[\]\d][^\[\]]*)\]|(?P<slashed> [/／] ?[\d.]+))"
+)
+_MAXIMUM = re.compile(rf"(?:max(?:imum)?[.: ]*|out of |of |/ ?)?(\d{{1,3}}(?:\.\d+)?|1000){_POINTS}")
+_HOW = 'Give it like 1-5, or "Method=0-10,Figures=0-5", or as words from the lowest up: "Weak,Fair,Good".'
+
+
+@dataclass(frozen=True)
+class StatedScale:
+    """The --scale option."""
+
+    ranges: dict[str, Scale] = field(default_factory=dict)
+    """Under the name of a criterion, a task or "task/criterion", or "" for all."""
+    words: dict[str, float] = field(default_factory=dict)
+
+
+def parse_scale(option: object) -> StatedScale:
+    """Read --scale. From Python it may also be a pair of numbers or a list of words."""
+    if option is None:
+        return StatedScale()
+    if isinstance(option, tuple | list):
+        option = ",".join(map(str, option))
+    text = clean(str(option))
+    text = re.sub(rf"^({_NUMBER}) ?, ?({_NUMBER})$", r"\1-\2", text)
+    parts = [part.strip() for part in re.split("[,;<、，]", text) if part.strip()]
+    ranges, words = {}, {}
+    for place, part in enumerate(parts, 1):
+        name, equals, value = (piece.strip() for piece in part.rpartition("="))
+        if scale := _range(value):
+            ranges[name] = scale
+        elif equals and re.fullmatch(_NUMBER, folded(value)):
+            words[name] = float(folded(value))
+        elif not equals and not re.fullmatch(rf"{_NUMBER}|{_RANGE}", folded(value)):
+            words[value] = float(place)
+    if len(ranges) + len(words) != len(parts) or not parts or len(set(words.values())) == 1:
+        raise InputError(f"--scale {quoted(text)} is not a scale. {_HOW}")
+    if words and not ranges:
+        ranges[""] = min(words.values()), max(words.values())
+    return StatedScale(ranges, words)
+
+
+def scale_in_header(header: str) -> tuple[str, Scale | None]:
+    """Split "Method (10)" or "Method (1-5)" into the name and the scale."""
+    if match := _IN_HEADER.fullmatch(header):
+        remark = folded(match["bracketed"] or match["square"] or match["slashed"]).strip()
+        if scale := _range(re.sub(f"{_POINTS}$", "", remark)):
+            return match["name"], scale
+        if (maximum := _MAXIMUM.fullmatch(remark)) and float(maximum[1]) > 0:
+            return match["name"], (0.0, float(maximum[1]))
+    return header, None
+
+
+def show_scale(scale: Scale) -> str:
+    return f"{scale[0]:g} to {scale[1]:g}"
+
+
+def _range(text: str) -> Scale | None:
+    match = re.fullmatch(_RANGE, folded(text).replace("−", "-"))
+    return (float(match[1]), float(match[2])) if match and float(match[1]) < float(match[2]) else None

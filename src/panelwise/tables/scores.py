@@ -1,0 +1,191 @@
+"""Typed scores to numbers on their scale."""
+
+import re
+
+import numpy as np
+
+from panelwise.tables.column import Column, Floats, Integers, Mask, joint_key
+from panelwise.tables.ledger import Ledger
+from panelwise.tables.marks import Marks, Scale
+from panelwise.tables.numbers import Numbers, holds_numbers, read_numbers
+from panelwise.tables.scales import StatedScale, show_scale
+from panelwise.tables.strays import find_strays
+from panelwise.tables.text import counted, id_key, id_keys, is_missing, listed, quoted, yes_no
+
+Scales = dict[tuple[str, str], Scale]
+
+
+def read_scores(marks: Marks, stated: StatedScale, decimal: str | None, ledger: Ledger) -> Floats:
+    """Each mark's number, or NaN where it has none. Those are listed as left out."""
+    cells, words = marks["score"], {id_key(word): value for word, value in stated.words.items()}
+    if words:
+        ledger.notes.append(
+            f"Scores: {', '.join(f'{word} = {value:g}' for word, value in stated.words.items())}."
+        )
+        numbered = cells.map(lambda text: str(words.get(id_key(text), text)))
+    elif _is_yes_or_no(cells):
+        ledger.notes.append("Scores: no = 0, yes = 1.")
+        numbered = cells.map(lambda text: text if (meaning := yes_no(text)) is None else str(int(meaning)))
+    else:
+        numbered = cells
+    numbers = read_numbers(numbered, marks.rows, marks["header"], ledger, decimal, marks.decimal)
+    unread = np.isnan(numbers.values)
+    if unread.any() and not holds_numbers(numbered) and (worded := _worded(cells.take(unread))):
+        first = np.argmax(cells.equals(worded[0]))
+        raise ledger.error(ask_for_words(worded), marks.rows[first], marks["header"][first])
+    _refuse_mixed_units(numbers, marks, ledger)
+    Numbers(cells, numbers.values, numbers.units).drop_unreadable(
+        marks.rows, marks["header"], ledger, "score"
+    )
+    return numbers.values
+
+
+def ask_for_words(words: list[str]) -> str:
+    return (
+        f"the scores are words ({listed(words)}), and their order is not known. List them all from the lowest "
+        'up, like --scale "Weak,Fair,Good,Strong", or with their values, like --scale "F=0,C=2,A=4".'
+    )
+
+
+def scales_of(marks: Marks, stated: StatedScale, ledger: Ledger) -> Scales:
+    """The scale of each task and criterion that has one. The user's word beats the file's."""
+    if not stated.ranges and not marks.scales:
+        return {}
+    first = np.unique(joint_key(marks["task"], marks["criterion"]), return_index=True)[1]
+    given = {id_key(name): scale for name, scale in stated.ranges.items()}
+    found = {(id_key(task), id_key(criterion)): scale for (task, criterion), scale in marks.scales.items()}
+    pairs = [(marks["task"][row], marks["criterion"][row]) for row in first]
+    keys = zip(*(id_keys([pair[side] for pair in pairs]) for side in (0, 1)), strict=True)
+    scales, known = {}, {""}
+    for pair, (task, criterion) in zip(pairs, keys, strict=True):
+        names = [name for name in (f"{task}/{criterion}", criterion, task) if name] + [""]
+        known.update(names)
+        candidates = [
+            *map(given.get, names),
+            *map(found.get, [(task, criterion), ("", criterion), (task, ""), ("", "")]),
+        ]
+        if scale := next(filter(None, candidates), None):
+            scales[pair] = scale
+    if unknown := [name for name in stated.ranges if id_key(name) not in known]:
+        present = marks["criterion"].used() + marks["task"].used()
+        raise ledger.error(
+            f"--scale names {listed(unknown)}, which is no criterion or task here. "
+            + (f"Use {listed(present)}." if present else "Give just the range, like 1-5.")
+        )
+    return scales
+
+
+def off_scale(marks: Marks, score: Floats, scales: Scales, ledger: Ledger, *, refuse: bool = False) -> Mask:
+    """The scores outside their stated scale. They are listed as left out or, with `refuse`, an error."""
+    outside = np.zeros(len(marks), np.bool_)
+    if not scales:
+        return outside
+    kinds = list(dict.fromkeys(scales.values()))
+    kind = _scale_numbers(marks, scales, kinds)
+    low, high = np.array([*kinds, (-np.inf, np.inf)]).T
+    outside = (score < low[kind]) | (score > high[kind])
+    for number in np.unique(kind[outside]):
+        here, scale = outside & (kind == number), show_scale(kinds[number])
+        near = here & (score >= min(0, 2 * low[number])) & ~np.isin(score, (99, 999, 9999))
+        wrong_scale = near.sum() > max(2, 0.2 * (kind == number).sum())
+        if refuse or wrong_scale:
+            first = np.argmax(here)
+            others = f", like {counted(int(here.sum()) - 1, 'other score')}" if here.sum() > 1 else ""
+            raise ledger.error(
+                f"{quoted(marks['score'][first])} is outside the scale {scale}{others}. Correct the file, or "
+                "give the true scale with --scale.",
+                marks.rows[first],
+                marks["header"][first],
+            )
+        ledger.drop(
+            here, marks.rows, marks["header"], marks["score"], f"outside the scale {scale}", warn="score"
+        )
+    return outside
+
+
+def stray_scores(marks: Marks, score: Floats, scales: Scales, ledger: Ledger) -> Mask:
+    """The scores with no stated scale that lie far from all the rest. They are listed as left out."""
+    strays = np.zeros(len(marks), np.bool_)
+    if scales:
+        kinds = list(dict.fromkeys(scales.values()))
+        open_ended = _scale_numbers(marks, scales, kinds) == len(kinds)
+    else:
+        open_ended = ~strays
+    if not open_ended.any():
+        return strays
+    if not open_ended.all():
+        marks, score = marks.take(open_ended), score[open_ended]
+    stray, doubtful = find_strays(
+        score, marks["criterion"].codes, joint_key(marks["task"], marks["criterion"])
+    )
+    if doubtful.any():
+        first = np.argmax(doubtful)
+        alike = ~stray & ~doubtful & (marks["criterion"].codes == marks["criterion"].codes[first])
+        rest = score[alike if alike.any() else ~doubtful]
+        raise ledger.error(
+            f"{quoted(marks['score'][first])} lies apart from the other scores, which run from "
+            f"{show_scale((rest.min(), rest.max()))}, and may be a slip or a code for a missing score. Give the "
+            f"scale, like --scale={rest.min():g}-{rest.max():g}; scores outside it are left out.",
+            marks.rows[first],
+            marks["header"][first],
+        )
+    reason = "far from all other scores; if real, give the scale with --scale"
+    ledger.drop(stray, marks.rows, marks["header"], marks["score"], reason, warn="score")
+    strays[open_ended] = stray
+    return strays
+
+
+def _scale_numbers(marks: Marks, scales: Scales, kinds: list[Scale]) -> Integers:
+    """Each mark's scale as a place in `kinds`, or one past the end for none."""
+    key = joint_key(marks["task"], marks["criterion"])
+    _, first, group = np.unique(key, return_index=True, return_inverse=True)
+    number: dict[Scale | None, int] = {scale: place for place, scale in enumerate(kinds)}
+    found = [scales.get((marks["task"][row], marks["criterion"][row])) for row in first]
+    return np.array([number.get(scale, len(kinds)) for scale in found], np.int64)[group]
+
+
+def _is_yes_or_no(cells: Column) -> bool:
+    if len(cells.values) > 20:
+        return False
+    said = [text for text in cells.used() if not is_missing(text)]
+    return all(yes_no(text) is not None for text in said) and not all(text[0].isdigit() for text in said)
+
+
+def _worded(cells: Column) -> list[str]:
+    return sorted(text for text in cells.used() if not is_missing(text))
+
+
+def _refuse_mixed_units(numbers: Numbers, marks: Marks, ledger: Ledger) -> None:
+    """4/5 and 8/10, or 80% and 0.8, are one score written on two scales."""
+    if len(numbers.units.values) == 1:
+        return
+    whole = numbers.units.map(
+        lambda unit: (
+            "100" if unit == "%" else re.sub(r"\D", "", unit) if unit.startswith(("/", "out of")) else ""
+        )
+    )
+    group = joint_key(marks["task"], marks["criterion"])
+    first_seen: dict[int, int] = {}
+    marked = np.flatnonzero(~whole.blank)
+    clashes = []
+    for row in marked[
+        np.unique(joint_key(marks["task"], marks["criterion"], whole)[marked], return_index=True)[1]
+    ]:
+        if (other := first_seen.setdefault(int(group[row]), int(row))) != row:
+            clashes.append((row, other))
+    for key, row in first_seen.items():
+        bare = (group == key) & whole.blank & (numbers.values > 0)
+        if (
+            whole[row] == "100"
+            and bare.any()
+            and numbers.values[bare].max() <= min(10, numbers.values[row] / 5)
+        ):
+            clashes.append((row, int(np.argmax(bare))))
+    if clashes:
+        row, other = clashes[0]
+        raise ledger.error(
+            f"{quoted(marks['score'][row])} and {quoted(marks['score'][other])} are on different scales. Write "
+            "all of a criterion's scores on one.",
+            marks.rows[row],
+            marks["header"][row],
+        )

@@ -1,0 +1,123 @@
+"""Staff marks, fitted to the ratings that they go with."""
+
+import numpy as np
+
+from panelwise.tables.column import Column, Floats, joint_key
+from panelwise.tables.ids import respelled
+from panelwise.tables.ledger import Ledger
+from panelwise.tables.marks import Marks, Scale
+from panelwise.tables.options import RatingOptions
+from panelwise.tables.rating_checks import Sieve
+from panelwise.tables.ratings import Ratings
+from panelwise.tables.roles import TOTAL, bare_key
+from panelwise.tables.scales import scale_in_header
+from panelwise.tables.scores import Scales, off_scale
+from panelwise.tables.text import counted, listed, quoted
+
+
+def checked_staff(marks: Marks, like: Ratings, options: RatingOptions, ledger: Ledger) -> Ratings:
+    """Validate staff marks, and spell their persons, tasks and criteria as the ratings do."""
+    sieve = Sieve(marks, options, ledger)
+    sieve.tidy_ids(totals=True)
+    sieve.apply_weights()
+    columns = sieve.marks.columns
+    columns["rater"] = columns["rater"].map(lambda name: name or "staff")
+    columns["person"] = _persons(sieve.marks, like, ledger)
+    columns["task"] = _tasks(sieve.marks, like, ledger)
+    columns["criterion"] = _criteria(sieve.marks, like, ledger)
+    _drop_needless_totals(sieve)
+    pairs = {(sieve.marks["task"][row], sieve.marks["criterion"][row]) for row in range(len(sieve.marks))}
+    bounds = _bounds(like)
+    off_scale(
+        sieve.marks,
+        sieve.score,
+        {pair: bounds[pair] for pair in pairs if pair in bounds},
+        ledger,
+        refuse=True,
+    )
+    return sieve.ratings({pair: scale for pair in pairs if (scale := like.scale(*pair))}, False)
+
+
+def _persons(marks: Marks, like: Ratings, ledger: Ledger) -> Column:
+    names = like.facet("person").names
+    persons = respelled(marks["person"], names)
+    unknown = sorted(set(persons.used()).difference(names))
+    unpadded = {name.lstrip("0"): name for name in names} if unknown else {}
+    for name in unknown:
+        twin = unpadded.get(name.lstrip("0"))
+        if twin or len(unknown) == len(persons.used()) > 2:
+            raise ledger.error(
+                f"{quoted(name)} is not in the ratings, whose ids look like {quoted(twin or names[0])}. Write "
+                "the ids as they are there.",
+                marks.rows[persons.equals(name).argmax()],
+                ledger.columns.get("person", ""),
+            )
+    if unknown:
+        ledger.warnings.append(
+            f"{ledger.name} marks {counted(len(unknown), 'person')} whom nobody rated: {listed(unknown)}."
+        )
+    return persons
+
+
+def _tasks(marks: Marks, like: Ratings, ledger: Ledger) -> Column:
+    names, tasks = like.facet("task").names, marks["task"]
+    if len(names) == 1 and (tasks.blank.all() or (names == [""] and len(tasks.used()) == 1)):
+        return Column.constant(names[0], len(marks))
+    if tasks.blank.all():
+        raise ledger.error(f"the ratings have the tasks {listed(names)}. Add a task column that says which.")
+    return _known(respelled(tasks, names), "task", names, marks, ledger)
+
+
+def _criteria(marks: Marks, like: Ratings, ledger: Ledger) -> Column:
+    names = like.facet("criterion").names
+    whole = names[0] if len(names) == 1 else ""
+    criteria = respelled(marks["criterion"], names)
+    criteria = criteria.map(lambda name: name if name in names else scale_in_header(name)[0])
+    criteria = respelled(criteria, names).map(
+        lambda name: whole if name not in names and (not name or TOTAL.fullmatch(bare_key(name))) else name
+    )
+    return _known(criteria, "criterion", [*names, whole], marks, ledger)
+
+
+def _known(column: Column, role: str, names: list[str], marks: Marks, ledger: Ledger) -> Column:
+    if unknown := sorted(set(column.used()).difference(names)):
+        theirs = listed(filter(None, dict.fromkeys(names)))
+        raise ledger.error(
+            f"the ratings have no {role} {quoted(unknown[0])}. "
+            + (
+                f"Use {theirs}." if theirs else f"They have no {role} at all, so give one mark for each work."
+            ),
+            marks.rows[column.equals(unknown[0]).argmax()],
+            ledger.columns.get(role, ""),
+        )
+    return column
+
+
+def _drop_needless_totals(sieve: Sieve) -> None:
+    marks = sieve.marks
+    total = marks["criterion"].blank
+    if total.any() and not total.all():
+        work = joint_key(marks["person"], marks["task"], marks["rater"])
+        sieve.drop(total & np.isin(work, work[~total]), "a total, beside its criteria")
+
+
+def _bounds(like: Ratings) -> Scales:
+    """How low and high a staff mark can be, for each task and criterion, and for totals."""
+    bounds: Scales = {}
+    totals: dict[str, Scale] = {}
+    seen = {
+        name: _likely_scale(scores["score"].to_numpy())
+        for (name,), scores in like.table.group_by("criterion")
+    }
+    for task, criterion in like.table.select("task", "criterion").unique(maintain_order=True).iter_rows():
+        low, high = bounds[task, criterion] = like.scale(task, criterion) or seen[criterion]
+        before = totals.get(task, (0.0, 0.0))
+        totals[task] = before[0] + low, before[1] + high
+    return {(task, ""): scale for task, scale in totals.items()} | bounds
+
+
+def _likely_scale(score: Floats) -> Scale:
+    """Staff may go beyond the peers' range, unless so many scores are at its top that it must be the ceiling."""
+    low, high = float(score.min()), float(score.max())
+    is_ceiling = (score == high).sum() >= max(10, 0.03 * len(score))
+    return min(0.0, 2 * low), high if is_ceiling else max(2 * high, high + 1)
