@@ -56,3 +56,11 @@ def test_a_two_option_method_names_the_question_with_more():
     table = pw.simulate_responses(questions=2, options=3).responses
     with pytest.raises(pw.InputError, match="two options, and 'q1' has 3"):
         pw.aggregate(table, method="cultural-consensus")
+
+
+def test_in_a_table_of_votes_and_estimates_the_method_picks_its_kind():
+    table = pl.DataFrame({"question": "q", "respondent": ["a", "b"], "answer": "yes", "estimate": [10, 20]})
+    for method, answer in (("majority", "yes"), ("mean", 15)):
+        result = pw.aggregate(table, method=method)
+        assert result.answers["answer"].to_list() == [answer]
+        assert any("mixes votes" in warning for warning in result.summary["warnings"])

@@ -83,3 +83,8 @@ def test_the_command_writes_scores_and_says_which_column_a_method_lacks(tmp_path
     )
     assert main([*command, "majority,surprisingly-confident"]) == 2
     assert "predicted_probability" in capsys.readouterr().err
+
+
+def test_a_blank_truth_is_listed_as_left_out():
+    result = lone_voter(["yes", "no"], ["yes", None])
+    assert result.evaluation["questions"][0] == result.dropped.height == 1

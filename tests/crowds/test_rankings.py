@@ -18,7 +18,7 @@ def test_a_surprisingly_popular_pair_overturns_the_majority(one_question):
 
 @pytest.mark.parametrize("items", ["a|b|c", "c|b|a"])
 def test_a_first_choice_beats_the_rest_and_leaves_them_tied(one_question, items):
-    answers = rank(one_question, "majority", ["b", "b"], items=items)
+    answers = rank(one_question, "majority", ["b", "b"], ["a", "a"], items=items)
     assert answers.select("answer", "status", "tied").row(0) == (None, "tie", "b>a=c")
 
 

@@ -8,9 +8,17 @@ import numpy as np
 import polars as pl
 
 from panelwise.api.result import Result
-from panelwise.api.surveys import aligned, counted, load_survey, load_truth, opening_lines, survey_summary
+from panelwise.api.surveys import (
+    aligned,
+    all_dropped,
+    load_survey,
+    load_truth,
+    opening_lines,
+    survey_summary,
+    survey_warnings,
+)
 from panelwise.crowds.findings import answer_table, option_table, respondent_table
-from panelwise.crowds.methods import check_name, decide
+from panelwise.crowds.methods import decide
 from panelwise.crowds.settings import Settings
 from panelwise.crowds.survey import Survey
 from panelwise.crowds.truth import NOT_AN_OPTION
@@ -18,6 +26,7 @@ from panelwise.crowds.truth_serum import serum_columns
 from panelwise.errors import InputError
 from panelwise.tables.read import Source
 from panelwise.tables.reading import Reading
+from panelwise.tables.text import counted
 
 _SHOWN = 10
 
@@ -41,7 +50,8 @@ class Answers(Result):
         *others: Reading,
         warnings: tuple[str, ...] = (),
     ) -> None:
-        super().__init__(survey.responses.reading, *others)
+        reading = survey.responses.reading
+        super().__init__(replace(reading, dropped=all_dropped(reading, *others)), *others)
         self.survey, self.method, self.settings = survey, method, settings
         self._serum = serum_columns(survey, settings)
         self.verdict = decide(method, survey, settings)
@@ -89,7 +99,7 @@ class Answers(Result):
             **self.verdict.details,
             "notes": [*self.reading.notes, *self.verdict.notes],
         }
-        warnings = [*self.reading.warnings, *self._warnings, *self.verdict.warnings]
+        warnings = [*survey_warnings(self.survey), *self._warnings, *self.verdict.warnings]
         if summary["unanswered"]:
             warnings.append(
                 f"No answer for {counted(summary['unanswered'], 'question')}: too little to go on."
@@ -150,10 +160,9 @@ def aggregate(
     >>> crowd = aggregate("examples/simulated_survey.csv", method="surprisingly-popular")
     >>> overturned = crowd.answers.filter("overturned")
     """
-    check_name(method)
     if known is not None and method != "auto":
         raise InputError(f"Only auto learns from --known. Leave it out, or leave out --method {method}.")
-    survey, settings = load_survey(responses, options)
+    survey, settings = load_survey(responses, [method], options)
     if known is None:
         return Answers(survey, method, settings)
     if survey.kind == "rankings":

@@ -1,15 +1,24 @@
 """`evaluate`: crowd methods side by side, against known answers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from panelwise.api.result import Result
-from panelwise.api.surveys import aligned, counted, load_survey, load_truth, opening_lines, survey_summary
+from panelwise.api.surveys import (
+    aligned,
+    all_dropped,
+    load_survey,
+    load_truth,
+    opening_lines,
+    survey_summary,
+    survey_warnings,
+)
 from panelwise.crowds.evaluation import scorer
 from panelwise.crowds.findings import answer_table, respondent_table
-from panelwise.crowds.methods import METHODS, check_name, decide, lacking, require
+from panelwise.crowds.methods import METHODS, decide, lacking, require
 from panelwise.crowds.settings import Settings
 from panelwise.crowds.survey import Survey
 from panelwise.crowds.truth import Truth
@@ -18,6 +27,7 @@ from panelwise.errors import InputError
 from panelwise.progress import announce
 from panelwise.tables.read import Source
 from panelwise.tables.reading import Reading
+from panelwise.tables.text import counted
 
 BASELINE = "average-individual"
 _ALWAYS = ("questions", "correct", "kappa", "kappa_low", "kappa_high", "mcc", "f1", "brier", "rmse")
@@ -52,9 +62,10 @@ class Evaluation(Result):
         methods: Sequence[str] | None,
         settings: Settings,
     ) -> None:
-        super().__init__(survey.responses.reading, truth_reading)
+        reading = survey.responses.reading
+        super().__init__(replace(reading, dropped=all_dropped(reading, truth_reading)), truth_reading)
         self.survey, self.truth, self.settings = survey, truth, settings
-        self._warnings = [*self.reading.warnings, *truth_reading.warnings, *truth.warnings]
+        self._warnings = [*survey_warnings(survey), *truth_reading.warnings, *truth.warnings]
         self._scorer = scorer(survey, truth, settings.seed)
         self.verdicts: dict[str, Verdict] = {}
         self.skipped: dict[str, str] = {}
@@ -170,7 +181,5 @@ def evaluate(
     """
     listed = methods.split(",") if isinstance(methods, str) else methods or []
     names = list(dict.fromkeys(name.strip() for name in listed if name.strip()))
-    for name in names:
-        check_name(name)
-    survey, settings = load_survey(responses, options)
+    survey, settings = load_survey(responses, names, options)
     return Evaluation(survey, *load_truth(truth, survey), names, settings)

@@ -6,13 +6,13 @@ import polars as pl
 import polars.selectors as cs
 
 from panelwise.api.result import Result
-from panelwise.api.surveys import counted
 from panelwise.crowds.possible_worlds.simulate import simulate_survey
 from panelwise.crowds.possible_worlds.variant import Variant
 from panelwise.crowds.rules import majority
 from panelwise.crowds.settings import Settings
 from panelwise.crowds.survey import Survey
 from panelwise.tables.reading import Reading
+from panelwise.tables.text import counted
 
 
 class SimulatedResponses(Result):

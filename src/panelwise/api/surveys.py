@@ -4,6 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
+import polars as pl
+
+from panelwise.crowds.methods import METHODS, check_name
 from panelwise.crowds.settings import Settings
 from panelwise.crowds.survey import Survey
 from panelwise.crowds.truth import Truth, match_truth
@@ -12,17 +15,34 @@ from panelwise.errors import InputError
 from panelwise.tables.options import ResponseOptions
 from panelwise.tables.read import Source, read_responses, read_truth
 from panelwise.tables.reading import Reading
+from panelwise.tables.text import counted
 
 
-def load_survey(source: Source, options: Mapping[str, Any]) -> tuple[Survey, Settings]:
+def load_survey(
+    source: Source, methods: Sequence[str], options: Mapping[str, Any]
+) -> tuple[Survey, Settings]:
     """Sort keywords into the methods' options and the table's, and read the table."""
+    for name in methods:
+        check_name(name)
     ours = {field.name for field in fields(Settings)}
     if unknown := set(options) - ours - set(ResponseOptions.__annotations__):
         choices = ", ".join(sorted([*ours, *ResponseOptions.__annotations__]))
         raise InputError(f"There is no option {min(unknown)!r}. Choose from: {choices}.")
     settings = Settings(**{name: value for name, value in options.items() if name in ours})
     reading = {name: value for name, value in options.items() if name not in ours}
-    return Survey(read_responses(source, **reading)), settings
+    numeric = bool(methods) and all(name != "auto" and "numbers" in METHODS[name].kinds for name in methods)
+    return Survey(read_responses(source, **reading), prefer_numbers=numeric), settings
+
+
+def survey_warnings(survey: Survey) -> list[str]:
+    """The reader's warnings, and one on any column that these methods leave aside."""
+    warnings = list(survey.responses.reading.warnings)
+    if survey.mixed:
+        other = "votes, run majority" if survey.kind == "numbers" else "estimates, run minimal-pivot or mean"
+        warnings.append(
+            f"The table mixes votes and numeric estimates, and one kind was used. For the {other}."
+        )
+    return warnings
 
 
 def load_truth(source: Source, survey: Survey) -> tuple[Truth, Reading]:
@@ -64,9 +84,12 @@ def opening_lines(survey: Survey) -> list[str]:
     return lines
 
 
-def counted(count: int, noun: str) -> str:
-    """A number with its noun."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def all_dropped(responses: Reading, *others: Reading) -> pl.DataFrame:
+    """What was left out of the responses and, with its file named in the reason, of any other table."""
+    named = [
+        other.dropped.with_columns(reason=pl.lit(f"{other.name}: ") + pl.col("reason")) for other in others
+    ]
+    return pl.concat([responses.dropped, *named])
 
 
 def aligned(rows: Sequence[Mapping[str, Any]], forms: Mapping[str, str]) -> list[str]:

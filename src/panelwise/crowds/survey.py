@@ -26,6 +26,8 @@ class Survey:
     responses: Responses
     known: Floats | None = None
     """For `auto`: each question's known answer, as an option's place or a number, or NaN."""
+    prefer_numbers: bool = False
+    """Whether to use the estimates, where the table also has votes or probabilities."""
 
     @property
     def question(self) -> Facet:
@@ -40,7 +42,12 @@ class Survey:
         """What the answers are."""
         if "options" in self.responses.table.columns:
             return "rankings"
-        return "numbers" if self.has("estimate") else "options"
+        return "numbers" if self.has("estimate") and (self.prefer_numbers or not self.mixed) else "options"
+
+    @property
+    def mixed(self) -> bool:
+        """Whether the table has both numeric estimates and votes or probabilities."""
+        return self.has("estimate") and (self.has("answer") or self.has("probability"))
 
     @cached_property
     def options(self) -> list[tuple[str, ...]]:
