@@ -1,6 +1,6 @@
 """Dawid-Skene beside crowd-kit, and the time and memory of the command on millions of simulated votes.
 
-python -m benchmarks.crowd_speed [peer] [scale] [--data FOLDER]
+python -m benchmarks.crowd_speed [scale] [peer] [--data FOLDER]
 """
 
 import argparse
@@ -80,7 +80,8 @@ def scale(_):
             for method, file in (
                 ("majority", "votes"),
                 ("dawid-skene", "votes"),
-                ("surprisingly-popular", "both"),
+                ("surprisingly-popular", "shares"),
+                ("knowledge-weighted", "estimates"),
             ):
                 command = [
                     sys.executable,
@@ -106,12 +107,15 @@ def write(votes, folder):
     table, _ = simulate(votes)
     table.write_csv(f"{folder}/votes.csv")
     shares = 0.2 * table["answer"].to_numpy() + np.random.default_rng(2).uniform(0.1, 0.7, votes)
-    table.with_columns(predicted_share=shares.round(2)).write_csv(f"{folder}/both.csv")
+    table.with_columns(predicted_share=shares.round(2)).write_csv(f"{folder}/shares.csv")
+    own, others = np.random.default_rng(3).normal(500, 100, (2, votes)).round()
+    numbers = table.drop("answer").with_columns(estimate=own, predicted_estimate=(own + others) / 2)
+    numbers.write_csv(f"{folder}/estimates.csv")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", default=["peer", "scale"])
+    parser.add_argument("sections", nargs="*", default=["scale", "peer"])
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared" / "data" / "votes")
     arguments = parser.parse_args()
     for section in arguments.sections:

@@ -26,7 +26,7 @@ def answer_table(survey: Survey, verdict: Verdict) -> pl.DataFrame:
         "responses": np.bincount(survey.question.index),
     }
     table = _frame(columns | build(survey, verdict) | verdict.question_columns)
-    return table.select(*_FIRST_COLUMNS, pl.exclude(_FIRST_COLUMNS))
+    return table[list(dict.fromkeys([*_FIRST_COLUMNS, *table.columns]))]
 
 
 def option_table(survey: Survey, verdict: Verdict) -> pl.DataFrame:
@@ -73,12 +73,6 @@ def _chosen(survey: Survey, verdict: Verdict) -> dict[str, Any]:
     def at(table: NDArray[Any], places: NDArray[np.int64], otherwise: float = np.nan) -> NDArray[Any]:
         return np.where(places >= 0, table[rows, np.maximum(places, 0)], otherwise)
 
-    ties, places = np.nonzero(verdict.leaders() & (chosen == TIE)[:, None])
-    tied = (
-        pl.DataFrame({"row": ties, "label": names.gather(classes[ties, places])})
-        .group_by("row", maintain_order=True)
-        .agg(pl.col("label").sort().str.join(" | "))
-    )
     columns = {
         "answer": names.gather(at(classes, chosen, len(labels))),
         "majority": names.gather(at(classes, popular, len(labels))),
@@ -95,8 +89,17 @@ def _chosen(survey: Survey, verdict: Verdict) -> dict[str, Any]:
     return columns | {
         "overturned": (chosen >= 0) & (popular >= 0) & (chosen != popular),
         "close": close,
-        "tied": pl.repeat(None, len(rows), dtype=pl.String, eager=True).scatter(tied["row"], tied["label"]),
+        "tied": _tied(names, classes, verdict.leaders() & (chosen == TIE)[:, None]),
     }
+
+
+def _tied(names: pl.Series, classes: NDArray[np.int32], leading: NDArray[np.bool_]) -> pl.Series:
+    texts = pl.Series(dtype=pl.String).extend_constant(None, len(classes))
+    if not leading.any():
+        return texts
+    leaders = pl.DataFrame({"row": np.nonzero(leading)[0], "label": names.gather(classes[leading])})
+    joined = leaders.group_by("row", maintain_order=True).agg(pl.col("label").sort().str.join(" | "))
+    return texts.scatter(joined["row"], joined["label"])
 
 
 def _estimated(survey: Survey, verdict: Verdict) -> dict[str, Any]:

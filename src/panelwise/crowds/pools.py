@@ -20,6 +20,7 @@ from panelwise.crowds.verdict import INTERVAL, Floats, Verdict, leaders
 Statistic = Callable[[Floats, Floats], Floats]
 """Takes the features' means (features × cases) and the crowd's size, and gives one number a case."""
 
+_BATCH = 50_000
 _EXTREMIZE = 2.5
 _FEWEST_FOR_REGRESSION = 5
 
@@ -98,8 +99,10 @@ def knowledge_weighted(survey: Survey, settings: Settings) -> Verdict:
     own, others = _paired(survey)
     # Centred, so that estimates such as years keep their precision when squared.
     centre = mean_by(survey.question, own)
-    x, z = own - centre[survey.question.index], others - centre[survey.question.index]
-    pooled = centre + _jackknife(survey, [x, z, x * x, x * z, z * z], _knowledge_pivot)
+    for values in (own, others):
+        values -= centre[survey.question.index]
+    features = [own, others, own * own, own * others, others * others]
+    pooled = centre + _jackknife(survey, features, _knowledge_pivot)
     sizes = np.bincount(survey.question.index[~np.isnan(own)], minlength=len(centre))
     verdict = _verdict(survey, pooled)
     if few := np.count_nonzero(sizes < _FEWEST_FOR_REGRESSION):
@@ -151,11 +154,15 @@ def _jackknife(survey: Survey, features: list[Floats], statistic: Statistic) -> 
     """Each question's statistic and the ends of its Student interval, as three rows."""
     given = ~np.isnan(features[0])
     question, count = survey.question.index[given], len(survey.question)
-    values = np.array([feature[given] for feature in features])
+    values = [feature if given.all() else feature[given] for feature in features]
     size: NDArray[np.float64] = np.bincount(question, minlength=count).astype(float)
     sums = np.array([np.bincount(question, feature, count) for feature in values])
     value = statistic(ratio(sums, size), size)
-    without = statistic(ratio(sums[:, question] - values, size[question] - 1), size[question])
+    without = np.empty(len(question))
+    for start in range(0, len(question), _BATCH):
+        rows = slice(start, start + _BATCH)
+        rest, sizes = sums[:, question[rows]] - [feature[rows] for feature in values], size[question[rows]]
+        without[rows] = statistic(ratio(rest, sizes - 1), sizes)
     without -= ratio(np.bincount(question, without, count), size)[question]
     error = np.sqrt(ratio(size - 1, size) * np.bincount(question, without**2, count))
     reach = stdtrit(size - 1, INTERVAL[1]) * error

@@ -24,8 +24,10 @@ def surprisingly_popular(survey: Survey, settings: Settings) -> Verdict:
         return rank_by_pairs(survey, settings.rank_share)
     predicted = survey.responses.predicted
     assert predicted is not None
-    sums = tally(survey.choice, predicted, survey.question.index, len(survey.question))
-    scores = _scores(sums, survey.option_counts, settings).T
+    question = survey.question
+    scores = _scores(
+        tally(survey.choice, predicted, question.index, len(question)), survey.option_counts, settings
+    ).T
     leading = leaders(scores)
     winner, decided = leading.argmax(axis=1), leading.sum(axis=1) == 1
     margin = (survey.shares - survey.predicted_shares)[np.arange(len(winner)), winner]
@@ -95,7 +97,7 @@ def _firmness(survey: Survey, scores: Floats, winner: Integers, settings: Settin
     """The share of Bayesian bootstrap resamples of respondents in which the answer wins again."""
     predicted = survey.responses.predicted
     assert predicted is not None
-    rows, sizes = _rows_by_content(survey, predicted, scores), np.bincount(survey.question.index)
+    rows, sizes = np.argsort(survey.question.index, kind="stable"), np.bincount(survey.question.index)
     starts = np.cumsum(sizes) - sizes
     cells = (survey.width + 1) * (survey.width + 2)
     resamples = int(np.clip(_WORK // (cells * len(sizes)), _FEWEST_RESAMPLES, _RESAMPLES))
@@ -109,7 +111,9 @@ def _firmness(survey: Survey, scores: Floats, winner: Integers, settings: Settin
         step = max(1, _BATCH // max(cells * max(resamples, groups), size))
         for batch in np.split(alike, range(step, len(alike), step)):
             announce("Resampling respondents", done / len(sizes))
-            taken = rows[starts[batch, None] + np.arange(size)].ravel()
+            taken = rows[starts[batch, None] + np.arange(size)]
+            order = _order_by_content(survey.choice[taken], predicted[taken], scores[batch])
+            taken = np.take_along_axis(taken, order, axis=1).ravel()
             slots = (np.arange(len(batch))[:, None] * groups + group).ravel()
             sums = tally(survey.choice[taken], predicted[taken], slots, len(batch) * groups)
             resampled = (sums.reshape(-1, groups) @ weights[:groups]).reshape(*sums.shape[:2], -1, resamples)
@@ -119,11 +123,9 @@ def _firmness(survey: Survey, scores: Floats, winner: Integers, settings: Settin
     return firmness
 
 
-def _rows_by_content(survey: Survey, predicted: Floats, scores: Floats) -> Integers:
+def _order_by_content(choice: Integers, predicted: Floats, scores: Floats) -> Integers:
     """Order each question's rows by what they say, so that renaming people or options changes no draw."""
-    question = survey.question.index
     standing = np.where(np.isfinite(scores), scores, -1)
-    key = np.where(survey.choice < 0, -2, standing[question, survey.choice]) * np.pi
-    for option in range(survey.width):
-        key += np.nan_to_num(predicted[:, option], nan=-9) * np.exp(standing[:, option])[question]
-    return np.lexsort((key, question))
+    key = np.where(choice < 0, -2, np.take_along_axis(standing, choice, axis=1)) * np.pi
+    key += np.einsum("qrk,qk->qr", np.nan_to_num(predicted, nan=-9), np.exp(standing))
+    return key.argsort(axis=1)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, Literal
 
 import numpy as np
@@ -52,7 +52,7 @@ class Survey:
     @cached_property
     def options(self) -> list[tuple[str, ...]]:
         """Each question's options. Where only probabilities were given, they are no and yes."""
-        return [self.responses.options.get(name, ("no", "yes")) for name in self.question.names]
+        return list(map(self.responses.options.get, self.question.names, repeat(("no", "yes"))))
 
     @cached_property
     def option_counts(self) -> NDArray[np.int64]:
