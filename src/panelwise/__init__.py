@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from panelwise.api.check import check as check
     from panelwise.api.evaluate import evaluate as evaluate
     from panelwise.api.grade import grade as grade
+    from panelwise.api.simulate_ratings import simulate_ratings as simulate_ratings
     from panelwise.api.simulate_responses import simulate_responses as simulate_responses
+    from panelwise.sampling.priors import Prior as Prior
 
 __version__ = "0.1.0"
 
@@ -20,6 +22,8 @@ _HOMES = {
     "aggregate": "api.aggregate",
     "evaluate": "api.evaluate",
     "check": "api.check",
+    "Prior": "sampling.priors",
+    "simulate_ratings": "api.simulate_ratings",
     "simulate_responses": "api.simulate_responses",
 }
 __all__ = ["InputError", *_HOMES]

@@ -1,11 +1,13 @@
 """`panelwise grade`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 import panelwise
+from panelwise.api.class_options import ClassOptions
+from panelwise.api.model_options import ModelOptions
 from panelwise.cli.running import Output, run
 from panelwise.tables.options import RatingOptions
 
@@ -14,10 +16,11 @@ def grade(
     ratings: list[Path],
     /,
     *,
-    model: str = "auto",
     seed: int = 1,
     output: Output = Output(),
-    reading: Annotated[RatingOptions | None, Parameter(name="*")] = None,
+    model: Annotated[ModelOptions | None, Parameter(name="*", group="The model")] = None,
+    classroom: Annotated[ClassOptions | None, Parameter(name="*", group="The class")] = None,
+    reading: Annotated[RatingOptions | None, Parameter(name="*", group="Reading the file")] = None,
 ) -> int:
     """Turn ratings into grades, corrected for each rater's severity and consistency.
 
@@ -25,9 +28,8 @@ def grade(
     ----------
     ratings
         The file of ratings.
-    model
-        The rater model.
     seed
         The seed for random numbers.
     """
-    return run(lambda: panelwise.grade(ratings, model=model, seed=seed, **(reading or {})), output)
+    options: dict[str, Any] = {**(model or {}), **(classroom or {}), **(reading or {})}
+    return run(lambda: panelwise.grade(ratings, seed=seed, **options), output)

@@ -41,7 +41,7 @@ class Design:
         items = self.levels(ITEM)
         self.scales = scales or find_scales(model, items)
         place = {item: number for number, scale in enumerate(self.scales) for item in scale.items}
-        self.item_scale = np.array([place[item] for item in items.keys()])  # noqa: SIM118
+        self.item_scale = np.array([place[item] for item in items.names()])
         self.scale = self.item_scale[items.index]
         """Each rating's scale."""
         self.category = np.empty(len(ratings), np.intp)
@@ -101,7 +101,7 @@ class Design:
     ) -> Part:
         frozen = None
         if held := self.anchors.get(effect.name):
-            keys = self.levels(effect.facet).keys()
+            keys = self.levels(effect.facet).names()
             frozen = np.array([keys[level] in held for level in members])
             for place in np.flatnonzero(frozen):
                 start[place] = held[keys[members[place]]]

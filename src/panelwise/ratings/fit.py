@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from panelwise.ratings.assembly import assemble
 from panelwise.ratings.design import Design
 from panelwise.sampling.gibbs import Gibbs
+from panelwise.sampling.hierarchy import Term
 from panelwise.sampling.posterior import Posterior
 from panelwise.sampling.run import sample
 
@@ -25,6 +26,11 @@ class Fit:
 
     def has(self, name: str) -> bool:
         return name in self.design.parts
+
+    def draws(self, term: Term, count: int) -> NDArray[np.float64]:
+        """Levels × width × about `count` draws, as the sampler holds them: slopes as logs, steps uncentred."""
+        draws = self.posterior.spaced(count, self.design.layout.rows(term))
+        return draws.reshape(term.levels, term.width, -1).astype(float)
 
     def estimate(self, name: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The posterior mean and SD at each level of a scalar effect. Slopes are not logs here."""

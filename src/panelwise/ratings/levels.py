@@ -38,7 +38,7 @@ class Levels:
         """Each level's names."""
         return self.ratings.table.select(pl.col(self.columns).gather(self.example))
 
-    def keys(self) -> list[tuple[str, ...]]:
+    def names(self) -> list[tuple[str, ...]]:
         return self.table().rows() if self.columns else [()]
 
     def counts(self) -> NDArray[np.intp]:

@@ -15,7 +15,7 @@ _LONGEST_PLAIN_SCALE = 11
 _FEW_KNOTS, _MORE_KNOTS = 5, 7
 # In knots. A narrower interval would lose its probability to rounding.
 _NARROWEST = 0.004
-_MERGED_CUTS = 32
+_MERGED_CUTS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ class Scale:
 
 def find_scales(model: Model, items: Levels) -> list[Scale]:
     """One scale for each criterion where items have their own steps, and otherwise one for all."""
-    ratings, keys = items.ratings, items.keys()
+    ratings, keys = items.ratings, items.names()
     groups = _items_by_scale(items) if model.steps.facet == ITEM else [list(range(len(items)))]
     scales = []
     for group in groups:
@@ -99,7 +99,7 @@ def _items_by_scale(items: Levels) -> list[list[int]]:
     highest = np.full(len(items), -np.inf)
     np.maximum.at(highest, items.index, ratings.score)
     alike = defaultdict(list)
-    for item, (task, criterion) in enumerate(items.keys()):
+    for item, (task, criterion) in enumerate(items.names()):
         alike[criterion, ratings.scale(task, criterion)].append(item)
     groups = []
     for (_, stated), members in alike.items():

@@ -29,12 +29,15 @@ class Posterior:
         chosen = self.draws[:, :, parameters].transpose(0, 3, 1, 2)
         return chosen.reshape(-1, *chosen.shape[2:])
 
-    def spaced(self, count: int, parameters: slice = slice(None)) -> Rows:
-        """Parameter × draw: `count` draws or all there are, as far apart in their chains as they can be."""
+    def vectors(self, count: int) -> list[Rows]:
+        """Parameter × 16 views that hold `count` draws or all there are, as far apart as they can be."""
         batches, kept = self.draws.shape[:2]
         each = min(kept, -(-count // (batches * WIDTH)))
-        chosen = self.draws[:, :, parameters][:, np.linspace(kept - 1, 0, each).astype(int)]
-        return np.ascontiguousarray(chosen.transpose(2, 0, 1, 3)).reshape(chosen.shape[2], -1)
+        return [batch[draw] for batch in self.draws for draw in np.linspace(kept - 1, 0, each).astype(int)]
+
+    def spaced(self, count: int, parameters: slice = slice(None)) -> Rows:
+        """The same draws, as parameter × draw."""
+        return np.concatenate([vector[parameters] for vector in self.vectors(count)], axis=1)
 
 
 class Trace:

@@ -1,0 +1,53 @@
+"""From the model options to estimates."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from panelwise.errors import InputError
+from panelwise.ratings.design import Design
+from panelwise.ratings.estimates import Estimates
+from panelwise.ratings.fit import fit
+from panelwise.ratings.models import declare
+from panelwise.sampling.priors import Prior
+from panelwise.tables.ratings import Ratings
+
+
+class Estimation:
+    """The model options, checked before anything slow starts. See `ModelOptions`."""
+
+    def __init__(
+        self,
+        *,
+        model: str | None = None,
+        priors: str | Path | Mapping[str, Prior] = "learned",
+        pool_tasks: bool = False,
+    ) -> None:
+        self._model, self._priors, self._pool_tasks = model, _read_priors(priors), pool_tasks
+        self.inputs = (
+            [Path(priors)] if isinstance(priors, str | Path) and isinstance(self._priors, Mapping) else []
+        )
+        """The files that were read, which no result may replace."""
+
+    def estimate(self, ratings: Ratings, seed: int) -> Estimates:
+        model = declare(self._model or ratings.model or "auto", ratings, pool_tasks=self._pool_tasks)
+        return Estimates(fit(Design(model.with_priors(self._priors), ratings), seed=seed))
+
+
+def _read_priors(priors: Any) -> Mapping[str, Prior] | Literal["learned", "fixed"]:
+    if isinstance(priors, Mapping) or priors in ("learned", "fixed"):
+        return priors  # type: ignore[no-any-return]
+    try:
+        tables = tomllib.loads(Path(priors).read_text(encoding="utf-8-sig"))
+        return {
+            name: Prior(
+                **{key: tuple(value) if isinstance(value, list) else value for key, value in table.items()}
+            )
+            for name, table in tables.items()
+        }
+    except (OSError, ValueError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"Cannot read the priors {priors}: {error}. Give learned, fixed, or a TOML file with a table such as "
+            "[severity] for each effect, holding any of mean, mean_sd, shape, scale and sd."
+        ) from error

@@ -1,0 +1,100 @@
+"""Grades with intervals, on the user's own scale, beside the raw scores."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from panelwise.progress import announce
+from panelwise.ratings.declaration import WORK
+from panelwise.ratings.design import Design
+from panelwise.ratings.fit import Fit
+from panelwise.ratings.passes import relative_weights
+from panelwise.ratings.pool import Pool
+from panelwise.sampling.hierarchy import Indices
+
+_DRAWS = 2048
+_WORKS_AT_ONCE = 20_000
+
+
+def grade_draws(fit: Fit, pool: Pool, works: Indices) -> NDArray[np.float32]:
+    """Works × draws of the grade."""
+    cells, items, starts = pool.cells(works)
+    generator, draws = np.random.default_rng(0), []
+    # Many items, each with its own curve, make do with fewer draws.
+    for draw in fit.posterior.vectors(_DRAWS if len(pool.items) <= 40 else _DRAWS // 4):
+        scores = pool.expected(draw, pool.locations(draw, cells, generator), items)
+        draws.append(np.add.reduceat(scores * pool.item_weights[items, None], starts).astype(np.float32))
+    return np.concatenate(draws, axis=1)
+
+
+def grades(fit: Fit, weights: Mapping[str, float] | None = None) -> pl.DataFrame:
+    """One row for each work, in the order of `design.levels(WORK)`."""
+    design = fit.design
+    pool = Pool(design, fit.posterior.mean, weights)
+    by_task = np.argsort(design.ratings.facet("task").index[pool.works.example], kind="stable")
+    found = np.empty((4, len(by_task)))
+    for start in range(0, len(by_task), _WORKS_AT_ONCE):
+        announce("Working out grades", start / len(by_task))
+        works = by_task[start : start + _WORKS_AT_ONCE]
+        draws = np.sort(grade_draws(fit, pool, works))
+        ends = np.round(np.array([0.05, 0.95]) * (draws.shape[1] + 1)).astype(int) - 1
+        found[:, works] = draws.mean(axis=1, dtype=float), *draws[:, ends].T, draws.std(axis=1)
+    table = pl.DataFrame(dict(zip(["grade", "low", "high", "grade_sd"], found, strict=True)))
+    if design.model.effects[0].facet == WORK:
+        # Equal reviews have equal posteriors, and sampling noise must not tell them apart.
+        table = table.with_columns(pl.all().mean().over(pl.lit(_fingerprints(design))))
+    return pool.works.table().hstack(table).hstack(raw_scores(pool))
+
+
+def raw_scores(pool: Pool) -> pl.DataFrame:
+    """Each work's plain mean and median, number of reviews and status."""
+    design, works = pool.design, pool.works
+    score, weight = design.ratings.score, relative_weights(design)
+    _, items, starts = pool.cells(np.arange(len(works)))
+    with np.errstate(invalid="ignore"):
+        cell_mean = np.bincount(pool.cell, score * weight, len(items)) / np.bincount(
+            pool.cell, weight, len(items)
+        )
+    raw_mean = np.add.reduceat(cell_mean * pool.item_weights[items], starts)
+    # A criterion that one reviewer skipped counts, in their total, as the others' mean.
+    above_mean = (score - cell_mean[pool.cell]) * pool.item_weights[pool.items.index]
+    rows = pl.DataFrame({"work": works.index, "cell": pool.cell, "above": above_mean})
+    reviews = (
+        rows.with_columns(rater=design.ratings.facet("rater").index)
+        .group_by("work", "rater", "cell")
+        .agg(pl.col("above").mean())
+        .group_by("work", "rater")
+        .agg(pl.col("above").sort().sum())
+        .group_by("work")
+        .agg(pl.col("above").median(), reviews=pl.len())
+        .sort("work")
+    )
+    return pl.DataFrame(
+        {
+            "raw_mean": raw_mean,
+            "raw_median": raw_mean + reviews["above"].to_numpy(),
+            "reviews": reviews["reviews"].cast(pl.Int64),
+            "status": np.where(np.isnan(raw_mean), "partly reviewed", "graded"),
+        },
+        nan_to_null=True,
+    )
+
+
+def reliability(grades: pl.DataFrame) -> float:
+    """The share of the variance of true grades, within tasks, that the estimates capture."""
+    explained, error = grades.select(
+        explained=((pl.col("grade") - pl.col("grade").mean().over("task")) ** 2).mean(),
+        error=(pl.col("grade_sd") ** 2).mean(),
+    ).row(0)
+    return float(explained / (explained + error)) if explained else 0.0
+
+
+def _fingerprints(design: Design) -> pl.Series:
+    ratings = design.ratings.table.select("task", "criterion", "rater", "score")
+    hashes = ratings.with_columns(weight=relative_weights(design)).hash_rows().to_numpy()
+    works = design.levels(WORK)
+    sums = np.zeros(len(works), np.uint64)
+    np.add.at(sums, works.index, hashes)
+    return pl.Series(sums)

@@ -1,0 +1,195 @@
+"""The score that a work can expect from the rater pool as a whole, under one draw of the parameters.
+
+Raters count in proportion to the ratings that they gave, so the class mean stays where they put it.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from panelwise.ratings.declaration import ITEM, WORK, Effect
+from panelwise.ratings.design import Design
+from panelwise.ratings.likelihood import adjacent_odds
+from panelwise.sampling.hierarchy import Indices
+from panelwise.sampling.kernels import kernel
+from panelwise.sampling.lanes import WIDTH, Rows, add_to, exp, load, splat, zeros
+
+_POOL = 128
+_GRID = 48
+_NONE = -1
+
+
+class Pool:
+    """A cell is one work on one criterion of its task, whether or not anyone rated that criterion."""
+
+    def __init__(
+        self, design: Design, typical: NDArray[np.floating], weights: Mapping[str, float] | None = None
+    ) -> None:
+        """`typical` is any plausible value of the parameters. It only helps to pick a representative pool."""
+        self.design, model = design, design.model
+        self.works, self.items = design.levels(WORK), design.levels(ITEM)
+        task = design.ratings.facet("task").index
+        # Items are numbered by task first, so a task's items are a run.
+        starts = np.searchsorted(task[self.items.example], np.arange(task.max() + 2))
+        self._first_item, self._item_count = (
+            starts[:-1][task[self.works.example]],
+            np.diff(starts)[task[self.works.example]],
+        )
+        self._first_cell = np.cumsum(self._item_count) - self._item_count
+        self.cell = self._first_cell[self.works.index] + self.items.index - self._first_item[self.works.index]
+        """Each rating's cell."""
+        self._own = [effect for effect in model.of_kind("location") if _is_the_works(effect)]
+        self._own_rows = np.column_stack([self._cell_rows(effect) for effect in self._own])
+        self.item_weights = np.array(
+            [(weights or {}).get(criterion, 1.0) for _, criterion in self.items.names()]
+        )
+        self._members, self._shares, self._member_starts = self._choose_members(typical)
+        rises = [design.scales[scale].rises() for scale in design.item_scale]
+        self._rises = np.concatenate(rises, axis=1).T.astype(np.float32)
+        self._scales = np.column_stack(
+            [np.cumsum([0, *(len(cuts) for cuts, _ in rises)]), np.r_[design.widths[self.items.example], 0]]
+        )
+        self._floors = np.array([design.scales[scale].scores[0] for scale in design.item_scale])
+
+    def cells(self, works: Indices) -> tuple[Indices, Indices, Indices]:
+        """These works' cells, each cell's item, and the place of each work's first cell among them."""
+        counts = self._item_count[works]
+        starts = np.cumsum(counts) - counts
+        offset = np.arange(counts.sum()) - np.repeat(starts, counts)
+        return (
+            np.repeat(self._first_cell[works], counts) + offset,
+            np.repeat(self._first_item[works], counts) + offset,
+            starts,
+        )
+
+    def locations(self, draw: Rows, cells: Indices, generator: np.random.Generator) -> Rows:
+        """Each cell's quality on the latent scale. What nobody rated is drawn from its prior."""
+        rows = self._own_rows[cells]
+        location = draw[rows[:, 0]]
+        for effect, column in zip(self._own[1:], rows.T[1:], strict=True):
+            values, unrated = draw[column], column == _NONE
+            variance = draw[self.design.layout.rows(self.design.parts[effect.name][0].term, "covariance")]
+            values[unrated] = np.sqrt(variance) * generator.standard_normal((unrated.sum(), WIDTH))
+            location -= values
+        return location
+
+    def expected(self, draw: Rows, locations: Rows, items: Indices) -> NDArray[np.float64]:
+        """The unweighted score to expect at each of `locations`, on the matching one of `items`."""
+        model = self.design.model
+        low, high = locations.min(axis=0), locations.max(axis=0)
+        spacing = (high - low + 1e-3) / (_GRID - 1)
+        needed, place = np.unique(items, return_inverse=True)
+        curves = zeros(len(needed), _GRID)
+        shape = model.link == "adjacent", model.steps.centred, len(model.of_kind("location")) - len(self._own)
+        pool = self._members, self._shares, self._member_starts, self._scales, self._rises
+        _trace_curves(
+            draw, needed, np.stack([low, spacing]), *shape, *pool, curves, zeros(self._scales[:, 1].max() + 1)
+        )
+        scores = np.empty(locations.shape)
+        _read_curves(curves, place, (locations - low) / spacing, scores)
+        return np.asarray(scores + self._floors[items, None])
+
+    def _cell_rows(self, effect: Effect) -> Indices:
+        rows = self.design.rating_rows(effect)
+        if "criterion" not in effect.facet:
+            return np.repeat(rows[self.works.example], self._item_count)
+        by_cell = np.full(self._item_count.sum(), _NONE)
+        by_cell[self.cell] = rows
+        return by_cell
+
+    def _choose_members(self, typical: NDArray[np.floating]) -> tuple[Indices, Rows, Indices]:
+        """For each item, some ratings' rater-side rows with the item's own put in, and the share of each.
+
+        A member's columns are its locations, its slopes, its step scale and its first step.
+        """
+        design, model = self.design, self.design.model
+        locations = [effect for effect in model.of_kind("location") if effect not in self._own]
+        effects = [*locations, *model.of_kind("slope"), *(model.of_kind("step_scale") or [None]), model.steps]
+        absent = np.full(len(design.ratings), _NONE)
+        rows = np.column_stack([design.rating_rows(effect) if effect else absent for effect in effects])
+        of_item = np.array([effect is None or set(effect.facet) <= set(ITEM) for effect in effects])
+        harshness = typical[rows[:, : len(locations)][:, ~of_item[: len(locations)]]].sum(axis=1)
+        if not of_item[-1] and not model.steps.centred:
+            harshness += typical[rows[:, -1] + design.widths // 2]
+
+        def choose(ratings: Indices) -> tuple[Indices, Indices]:
+            ranked = ratings[np.argsort(harshness[ratings], kind="stable")]
+            chosen = ranked[((np.arange(_POOL) + 0.5) * len(ranked) / _POOL).astype(np.intp)]
+            return np.unique(rows[chosen] * ~of_item, axis=0, return_counts=True)
+
+        if any(set(ITEM) < set(effect.facet) for effect in locations):
+            # A rater's standard on one item says nothing of another, so each item has its own pool.
+            order = np.argsort(self.items.index, kind="stable")
+            pools = [choose(ratings) for ratings in np.split(order, np.cumsum(self.items.counts())[:-1])]
+        else:
+            pools = [choose(np.arange(len(rows)))] * len(self.items)
+        members = [
+            pool + rows[example] * of_item
+            for (pool, _), example in zip(pools, self.items.example, strict=True)
+        ]
+        shares = np.concatenate([counts for _, counts in pools]) / _POOL
+        return np.concatenate(members), shares.astype(np.float32), np.cumsum([0, *map(len, members)])
+
+
+def _is_the_works(effect: Effect) -> bool:
+    return "person" in effect.facet and "rater" not in effect.facet
+
+
+@kernel
+def _trace_curves(
+    draw: Rows,
+    items: Indices,
+    grid: Rows,
+    adjacent: bool,
+    centred: bool,
+    locations: int,
+    members: Indices,
+    shares: Rows,
+    member_starts: Indices,
+    scales: Indices,
+    rises: Rows,
+    curves: Rows,
+    odds: Rows,
+) -> None:
+    """Each item's expected points above its floor, along the grid."""
+    for place in range(len(items)):
+        item = items[place]
+        first_rise, last_rise, width = scales[item, 0], scales[item + 1, 0], scales[item, 1]
+        for member in range(member_starts[item], member_starts[item + 1]):
+            lowest, log_slope, first = load(grid, 0), splat(0.0), members[member, -1]
+            for column in range(locations):
+                lowest -= load(draw, members[member, column])
+            for column in range(locations, members.shape[1] - 2):
+                log_slope += load(draw, members[member, column])
+            slope = exp(log_slope)
+            if adjacent:
+                step_scale = (
+                    splat(1.0) if members[member, -2] == _NONE else exp(load(draw, members[member, -2]))
+                )
+                for point in range(_GRID):
+                    location = lowest + load(grid, 1) * point
+                    whole, _ = adjacent_odds(draw, first, width, centred, location, slope, step_scale, odds)
+                    points, gained = splat(0.0), 0.0
+                    for step in range(width):
+                        gained += rises[first_rise + step, 1]
+                        points += load(odds, step + 1) * gained
+                    add_to(curves, place * _GRID + point, points * shares[member] / whole)
+                continue
+            for rise in range(first_rise, last_rise):
+                knot, gain = int(rises[rise, 0]), rises[rise, 1] * shares[member]
+                threshold = load(draw, first + knot)
+                threshold += (load(draw, first + knot + 1) - threshold) * (rises[rise, 0] - knot)
+                for point in range(_GRID):
+                    against = exp(slope * (threshold - lowest - load(grid, 1) * point))
+                    add_to(curves, place * _GRID + point, gain / (1.0 + against))
+
+
+@kernel
+def _read_curves(curves: Rows, curve: Indices, positions: Rows, scores: NDArray[np.float64]) -> None:
+    for cell in range(len(curve)):
+        for lane in range(WIDTH):
+            point = int(positions[cell, lane])
+            point = point if 0 <= point < _GRID - 1 else _GRID - 2
+            left, right = curves[curve[cell], point, lane], curves[curve[cell], point + 1, lane]
+            scores[cell, lane] = left + (right - left) * (positions[cell, lane] - point)

@@ -1,0 +1,89 @@
+"""What a model predicts of each rating at given parameter values, in plain double precision."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from panelwise.ratings.declaration import Link
+from panelwise.ratings.design import Design
+from panelwise.ratings.scales import Scale
+
+Floats = NDArray[np.float64]
+
+
+def category_probabilities(link: Link, location: Floats, slope: Floats, steps: Floats) -> Floats:
+    """The chance of each category, along a new last axis. The last axis of `steps` runs over boundaries."""
+    expression = np.asarray(slope)[..., None] * (np.asarray(location)[..., None] - steps)
+    edge = np.zeros((*expression.shape[:-1], 1))
+    if link == "cumulative":
+        return np.asarray(-np.diff(0.5 + 0.5 * np.tanh(expression / 2), prepend=edge + 1, append=edge))
+    log_odds = np.concatenate([edge, np.cumsum(expression, axis=-1)], axis=-1)
+    odds = np.exp(log_odds - log_odds.max(axis=-1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+
+
+def interpolate(steps: Floats, cuts: Floats) -> Floats:
+    """The thresholds at these places among a scale's step parameters."""
+    below = cuts.astype(np.intp)
+    above = np.minimum(below + 1, steps.shape[-1] - 1)
+    return np.asarray(steps[..., below] + (steps[..., above] - steps[..., below]) * (cuts - below))
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """The link's ingredients for the ratings `rows`, which share a scale."""
+
+    link: Link
+    scale: Scale
+    rows: NDArray[np.intp]
+    location: Floats
+    slope: Floats
+    steps: Floats
+    """Ratings × step parameters, centred and scaled as the model says."""
+
+    def distribution(self) -> tuple[Floats, Floats]:
+        """Scores, and each rating's chance of each. Neighbours on a very fine scale are merged."""
+        cuts, gains = self.scale.rises()
+        scores = self.scale.scores[0] + np.r_[0, np.cumsum(gains)]
+        return scores, category_probabilities(
+            self.link, self.location, self.slope, interpolate(self.steps, cuts)
+        )
+
+
+def predict(design: Design, parameters: NDArray[np.floating]) -> Iterator[Prediction]:
+    """One prediction for each scale whose scores vary. `parameters` is a draw, or the posterior mean."""
+    model, values = design.model, parameters.astype(float)
+
+    def added(kind: str) -> Floats:
+        return sum(
+            (values[design.rating_rows(effect)] for effect in model.of_kind(kind)),
+            np.zeros(len(design.ratings)),
+        )
+
+    location = 2 * values[design.rating_rows(model.effects[0])] - added("location")
+    slope, step_scale, first = (
+        np.exp(added("slope")),
+        np.exp(added("step_scale")),
+        design.rating_rows(model.steps),
+    )
+    for number, scale in enumerate(design.scales):
+        rows = np.flatnonzero(design.scale == number)
+        if scale.width and len(rows):
+            steps = values[first[rows, None] + np.arange(scale.width)]
+            if model.steps.centred:
+                steps -= steps.mean(axis=1, keepdims=True)
+            yield Prediction(
+                model.link, scale, rows, location[rows], slope[rows], steps * step_scale[rows, None]
+            )
+
+
+def draw_scores(design: Design, parameters: NDArray[np.floating], generator: np.random.Generator) -> Floats:
+    """A fresh score for every rating."""
+    drawn = design.ratings.score.copy()
+    for prediction in predict(design, parameters):
+        scores, chances = prediction.distribution()
+        passed = generator.random((len(chances), 1)) > np.cumsum(chances[:, :-1], axis=1)
+        drawn[prediction.rows] = scores[passed.sum(axis=1)]
+    return drawn
