@@ -48,6 +48,6 @@ def _read_priors(priors: Any) -> Mapping[str, Prior] | Literal["learned", "fixed
         }
     except (OSError, ValueError, TypeError, AttributeError) as error:
         raise InputError(
-            f"Cannot read the priors {priors}: {error}. Give learned, fixed, or a TOML file with a table such as "
-            "[severity] for each effect, holding any of mean, mean_sd, shape, scale and sd."
+            f"Cannot read the priors {priors}: {error}. Give learned, fixed, or a TOML file with a table "
+            "such as [severity] for each effect, holding any of mean, mean_sd, shape, scale and sd."
         ) from error

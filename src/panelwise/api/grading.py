@@ -8,12 +8,12 @@ import polars as pl
 from panelwise.api.classroom import Classroom
 from panelwise.api.estimation import Estimation
 from panelwise.api.result import Result
-from panelwise.api.surveys import counted
 from panelwise.ratings.declaration import WORK
 from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.grades import reliability
 from panelwise.ratings.inference_data import to_arviz
 from panelwise.tables.subsets import Subsets, subsets
+from panelwise.tables.text import aligned, counted
 
 _NAMED = 4
 
@@ -89,8 +89,9 @@ class Grading(Result):
         return tables | ({"links": self.subsets.links} if len(self.subsets) > 1 else {})
 
     def __str__(self) -> str:
-        summary = self.summary
-        return f"{summary}"
+        warnings = [f"Warning: {warning}" for warning in self.summary["warnings"]]
+        sections = self._what_was_read(), self._what_was_found(), self._what_to_look_at(), warnings
+        return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
     @cached_property
     def _grades(self) -> pl.DataFrame:
@@ -117,6 +118,40 @@ class Grading(Result):
             subset=self.subsets.index[self.estimates.design.levels((facet,)).example] + 1
         )
 
+    def _what_was_read(self) -> list[str]:
+        summary = self.summary
+        items = [f"{summary[name]:,} {name}" for name in ("tasks", "criteria") if summary[name] > 1]
+        lines = [
+            f"Read {counted(len(self.ratings), 'rating')} of {counted(summary['persons'], 'person')} by "
+            f"{counted(summary['raters'], 'rater')}{', on ' * bool(items)}{' and '.join(items)}, "
+            f"from {self.reading.name}.",
+            *self.reading.notes,
+        ]
+        if self.reading.dropped.height:
+            lines.append(f"Rows or cells left out: {self.reading.dropped.height:,}. dropped.csv says why.")
+        return lines
+
+    def _what_was_found(self) -> list[str]:
+        summary = self.summary
+        grade, raw, margin = self._grades.select(
+            pl.col("grade", "raw_mean").mean(), ((pl.col("high") - pl.col("low")) / 2).median()
+        ).row(0)
+        outcome = "converged" if summary["converged"] else "did NOT converge"
+        evidence = " (effective draws {min_ess:,.0f}, R-hat {max_rhat:.3f})" if summary["min_ess"] else ""
+        return [
+            f"The model {summary['model']} {outcome}{evidence.format_map(summary)}.",
+            f"Mean grade {grade:.2f}{'' if raw is None else f' (raw {raw:.2f})'}. A typical 90% interval is "
+            f"±{margin:.2f}. Reliability {summary['reliability']:.2f}.",
+        ]
+
+    def _what_to_look_at(self) -> list[str]:
+        moves = self._grades.drop_nulls(["grade", "raw_mean"]).sort(
+            (pl.col("grade") - pl.col("raw_mean")).abs(), descending=True, maintain_order=True
+        )
+        numbers = dict.fromkeys(["raw_mean", "grade", "low", "high"], ".2f")
+        table = aligned(moves.head(_NAMED).to_dicts(), {"person": "", "task": "", **numbers, "reviews": "d"})
+        return ["The grades that moved most:", *table]
+
     def _fit_warnings(self) -> list[str]:
         found, warnings = self.estimates.summary(), []
         if not found["converged"]:
@@ -130,10 +165,10 @@ class Grading(Result):
                 f"{number}: {_some(persons)}, rated by {_some(raters)}" for number, persons, raters in named
             )
             warnings.append(
-                f"The ratings fall into {len(self.subsets):,} subsets that share no rater ({lists}). A harsh group "
-                "cannot be told from a weak one, so compare grades only within a subset. The subset column of "
-                f"persons.csv says who is in which, and the {counted(self.subsets.links.height, 'extra rating')} in "
-                "links.csv would join them."
+                f"The ratings fall into {len(self.subsets):,} subsets that share no rater ({lists}). Harsh "
+                "raters cannot be told from weak work, so compare grades only within a subset. persons.csv "
+                "says who is in which, and links.csv lists the "
+                f"{counted(self.subsets.links.height, 'extra rating')} that would join them."
             )
         return warnings
 

@@ -1,4 +1,4 @@
-"""A model laid over ratings: each effect's levels, and the rows of the sampler's state that each rating reads."""
+"""A model laid over ratings: each effect's levels, and the rows of the state that each rating reads."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ Anchors = Mapping[str, Mapping[tuple[str, ...], Sequence[float]]]
 
 @dataclass(frozen=True)
 class Part:
-    """The levels of an effect that share a prior. Steps have a part for each scale; other effects have one."""
+    """The levels of an effect that share a prior. Only steps have several: one for each scale."""
 
     term: Term
     levels: NDArray[np.intp]

@@ -28,7 +28,7 @@ class Fit:
         return name in self.design.parts
 
     def draws(self, term: Term, count: int) -> NDArray[np.float64]:
-        """Levels × width × about `count` draws, as the sampler holds them: slopes as logs, steps uncentred."""
+        """Levels × width × about `count` draws, as sampled: slopes as logs, and steps uncentred."""
         draws = self.posterior.spaced(count, self.design.layout.rows(term))
         return draws.reshape(term.levels, term.width, -1).astype(float)
 

@@ -1,6 +1,7 @@
 """Hand a fit's draws to ArviZ."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,7 @@ def _variables(fit: Fit, effect: Effect, part: Part, suffix: str) -> Iterator[Va
         steps, mean, spread = [], mean[..., 0], (f"{name}_sd", ([], np.sqrt(covariance[..., 0])), {})
     else:
         steps, scores = [f"step{suffix}"], part.scale.scores
-        edges = [f"{low:g}|{high:g}" for low, high in zip(scores[: term.width], scores[1:], strict=False)]
+        edges = [f"{low:g}|{high:g}" for low, high in pairwise(scores[: term.width + 1])]
         labels[steps[0]] = [f"knot {knot + 1}" for knot in range(term.width)] if part.scale.smooth else edges
         values = values.reshape(*values.shape[:2], term.levels, term.width)
         yield (

@@ -34,8 +34,8 @@ def compiled(link: str, locations: int, slopes: int) -> Callable[..., None]:
     """The pass over the ratings, compiled for this many locations and slopes so that its loops unroll.
 
     A row of `table` holds a rating's rows in the state: its locations, its slopes, and then
-    - cumulative, smooth: the thresholds below and above it. Smooth ones lie a fraction (`extras` 1 and 2) of the
-      way to the next row;
+    - cumulative, smooth: the thresholds below and above it. Smooth ones lie a fraction (`extras` 1 and 2)
+      of the way to the next row;
     - adjacent: its first step, the number of steps, its category and its step scale.
 
     Bit c of `wanted` asks for the gradient of column c. `extras` 0 is the rating's weight. The groups are the

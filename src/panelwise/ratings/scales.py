@@ -53,7 +53,7 @@ class Scale:
         return lower, upper
 
     def rises(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Boundaries, and the points gained on passing each. Close boundaries of a smooth scale are merged."""
+        """Boundaries, and the points gained on passing each. A smooth scale's close ones are merged."""
         gains = np.diff(self.scores)
         if not self.smooth or len(gains) <= _MERGED_CUTS:
             return self.cuts, gains

@@ -49,7 +49,7 @@ def blank_ratings(
     reviews: int | None,
     generator: np.random.Generator,
 ) -> Ratings:
-    """Who rates what. Without `raters` the persons review each other; without `reviews` everyone rates all."""
+    """Who rates what. Without `raters`, persons review each other. Without `reviews`, all rate all."""
     available = persons - 1 if raters is None else raters
     reviews = available if reviews is None else reviews
     if persons < 2 or min(tasks, criteria, reviews) < 1:

@@ -1,8 +1,8 @@
 """Sixteen float32 numbers as one value inside a kernel, one for each chain.
 
 `load(array, row)` reads a row of a C-ordered array whose last axis is 16 long, counting rows across all the
-other axes. The value takes + − × / and comparisons, with other lanes or plain numbers. Comparisons give masks,
-which take & | ~ and feed `where`. Nothing checks bounds.
+other axes. The value takes + − × / and comparisons, with other lanes or plain numbers. Comparisons give
+masks, which take & | ~ and feed `where`. Nothing checks bounds.
 """
 
 import math

@@ -1,8 +1,8 @@
 """Proposals that follow the gradient, accepted level by level.
 
 With curvature H and gradient g, a level moves by h·H⁻¹g plus normal noise of covariance h(2 − h)·H⁻¹. For a
-normal conditional that is always accepted: h = 1 is an independent draw, and a larger h overshoots on purpose,
-which hurries slow directions along. H is a learned matrix plus the scalar priors' current precisions.
+normal conditional that is always accepted: h = 1 is an independent draw, and a larger h overshoots on
+purpose, which hurries slow directions along. H is a learned matrix plus the scalar priors' precisions.
 
 A level's parameters are some scalars and then at most one vector. An ordered vector moves by its middle
 element and the logs of its gaps.

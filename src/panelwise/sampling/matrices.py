@@ -1,4 +1,4 @@
-"""Sums and small matrices, 16 at a time. A matrix is size × size rows, of which the lower triangle is used."""
+"""Sums and small matrices, 16 at a time. A matrix is size × size rows; its lower triangle is used."""
 
 from panelwise.sampling.kernels import inline
 from panelwise.sampling.lanes import Lanes, Rows, load, splat, sqrt, store

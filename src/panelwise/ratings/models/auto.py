@@ -1,6 +1,6 @@
 """The default: Uto and Ueno's raters, with a quality for each work and what rubrics add.
 
-Its priors are in logits, with means fixed at 0, so that ratings with no signal give a small spread of quality.
+Its priors are in logits, with means fixed at 0, so that ratings with no signal give quality little spread.
 """
 
 from panelwise.ratings.declaration import ITEM, PERSON, RATER, WORK, Effect, Model
