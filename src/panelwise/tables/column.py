@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress, count
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,6 +23,8 @@ class Column:
 
     values: list[str]
     codes: NDArray[np.int32]
+    ordered: bool = False
+    """Whether the texts are known to be in the order of a `Facet`."""
 
     @classmethod
     def of(cls, cells: pl.Series | Iterable[str]) -> "Column":
@@ -37,8 +40,9 @@ class Column:
 
     @classmethod
     def _numbered(cls, texts: Iterable[str]) -> "Column":
-        places: dict[str, int] = {}
-        codes = np.array([places.setdefault(text, len(places)) for text in texts], np.int32)
+        texts = list(texts)
+        places = dict(zip(dict.fromkeys(texts), count()))
+        codes = np.fromiter(map(places.__getitem__, texts), np.int32, len(texts))
         return cls(list(places), codes)
 
     @classmethod
@@ -68,7 +72,7 @@ class Column:
         return self.values[int(self.codes[row])]
 
     def take(self, rows: Mask | Integers) -> "Column":
-        return Column(self.values, self.codes[rows])
+        return Column(self.values, self.codes[rows], self.ordered)
 
     def renamed(self, values: list[str]) -> "Column":
         """With a new text for each of the old. Texts that become equal are merged."""
@@ -100,25 +104,29 @@ class Column:
 
     def used(self) -> list[str]:
         """The texts that some row has, without the blank."""
-        return [
-            value for value, count in zip(self.values, self.counts().tolist(), strict=True) if count and value
-        ]
+        return list(filter(None, compress(self.values, self.counts().tolist())))
 
     def share(self, test: Callable[[str], object]) -> float:
         """The share of filled cells that pass, judged on at most a thousand cells spread over the column."""
         filled = self.codes[~self.blank]
         codes, counts = np.unique(filled[:: len(filled) // 1000 + 1], return_counts=True)
-        passed = sum(int(count) for code, count in zip(codes, counts, strict=True) if test(self.values[code]))
+        passed = sum(int(times) for code, times in zip(codes, counts, strict=True) if test(self.values[code]))
         return passed / max(int(counts.sum()), 1)
 
     def in_order(self) -> "Column":
         """Only the used texts, in the order of a `Facet`."""
-        order = sorted(np.flatnonzero(self.counts()).tolist(), key=self.values.__getitem__)
-        lengths = [len(value) for value in self.values]
-        order.sort(key=lengths.__getitem__)
+        if len(self.values) == 1 and len(self):
+            return self
+        used = self.counts() > 0
+        if self.ordered and used.all():
+            return self
+        texts = pl.Series(self.values, dtype=pl.String)
+        order = texts.arg_sort().to_numpy()
+        order = order[used[order]]
+        order = order[np.argsort(texts.str.len_chars().to_numpy()[order], kind="stable")]
         place = np.zeros(len(self.values), np.int32)
         place[order] = np.arange(len(order))
-        return Column([self.values[code] for code in order], place[self.codes])
+        return Column(texts.gather(order).to_list(), place[self.codes], ordered=True)
 
     def facet(self) -> Facet:
         """The facet of a column that is `in_order`."""

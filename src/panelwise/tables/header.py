@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from itertools import accumulate
 
 import numpy as np
 import polars as pl
@@ -64,7 +63,8 @@ def header_strength(cells: Cells, expected: Collection[str]) -> int:
 
 
 def _top(frame: pl.DataFrame) -> list[list[str]]:
-    return [clean_all([cell or "" for cell in row]) for row in frame.head(TOP_ROWS).rows()]
+    columns = [clean_all([cell or "" for cell in column.to_list()]) for column in frame.head(TOP_ROWS)]
+    return [list(row) for row in zip(*columns, strict=True)]
 
 
 def _known(row: list[str], expected: Collection[str]) -> int:
@@ -103,7 +103,7 @@ def _headers(top: list[list[str]], at: int) -> tuple[list[str], int]:
             continue
         repeated = {name for name in names if names.count(name) > 1}
         if len(repeated) > (first == at):
-            spread = accumulate(upper, lambda left, cell: cell or left)
+            spread = [next(filter(None, upper[place::-1]), "") for place in range(len(upper))]
             return [
                 f"{group} [{cell}]" if cell in repeated else cell or over
                 for group, over, cell in zip(spread, upper, lower, strict=True)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import chain, count, repeat
 
 import numpy as np
 
@@ -17,20 +18,22 @@ _ABOUT_THE_SAME = 0.75
 def one_spelling(columns: Sequence[Column], ledger: Ledger) -> list[Column]:
     """Give ids that differ only in width, case or spaces their commonest spelling in all the columns."""
     columns = [_without_point(column) for column in columns]
-    spellings = list(dict.fromkeys(value for column in columns for value in column.values))
+    spellings = list(dict.fromkeys(chain.from_iterable(column.values for column in columns)))
     keys = id_keys(spellings, keep_case=_case_matters(spellings))
-    if len(set(keys)) == len(keys):
+    if keys == spellings or len(set(keys)) == len(keys):
         return columns
     uses = dict.fromkeys(spellings, 0)
     for column in columns:
-        for value, count in zip(column.values, column.counts().tolist(), strict=True):
-            uses[value] += count
+        for value, times in zip(column.values, column.counts().tolist(), strict=True):
+            uses[value] += times
     key_of = dict(zip(spellings, keys, strict=True))
-    best: dict[str, str] = {}
-    for text in sorted(
-        spellings, key=lambda text: (-uses[text], not unicodedata.is_normalized("NFKC", text), text)
-    ):
-        best.setdefault(key_of[text], text)
+    best = dict(zip(keys, spellings, strict=True))
+    for text in [text for text, key in key_of.items() if best[key] != text]:
+        best[key_of[text]] = min(
+            best[key_of[text]],
+            text,
+            key=lambda text: (-uses[text], not unicodedata.is_normalized("NFKC", text), text),
+        )
     if merged := sorted(text for text in spellings if uses[text] and best[key_of[text]] != text):
         ledger.notes.append(
             f"Matched {counted(len(merged), 'other spelling')}, such as {quoted(merged[0])} with "
@@ -82,8 +85,8 @@ def are_same_people(person: Column, rater: Column, ledger: Ledger) -> bool:
 
 
 def rates_self(person: Column, rater: Column) -> Mask:
-    place = {name: code for code, name in enumerate(rater.values)}
-    as_rater = np.array([place.get(name, -1) for name in person.values], np.int32)
+    place = dict(zip(rater.values, count()))
+    as_rater = np.fromiter(map(place.get, person.values, repeat(-1)), np.int32, len(person.values))
     same: Mask = as_rater[person.codes] == rater.codes
     return same
 
@@ -96,8 +99,8 @@ def _case_matters(ids: list[str]) -> bool:
     """Whether these are machine-made ids, such as aB3xK, among which two may differ only in case."""
     if len(ids) < 200:
         return False
-    sample = sorted(ids)[:: len(ids) // 100] if any(not text.islower() for text in ids[:200]) else []
-    return sum(bool(re.search(r"[a-z]\d*[A-Z]", text)) for text in sample) > 25
+    joined = " ".join(ids)
+    return not joined.islower() and len(re.findall(r"[a-z]\d*[A-Z]\S*", joined)) > len(ids) / 4
 
 
 def _without_point(column: Column) -> Column:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from inspect import getdoc
-from typing import Any, Literal, TypedDict, get_args, get_origin
+from typing import Any, Literal, TypedDict, get_args
 
 from panelwise.errors import InputError
 
@@ -143,7 +143,7 @@ def checked(options: Mapping[str, object], kind: type) -> Any:
                 f"There is no option {name}. Those for reading are {', '.join(kind.__annotations__)}."
             )
         hint = kind.__annotations__[name]
-        if get_origin(hint) is Literal and value not in get_args(hint):
+        if getattr(hint, "__origin__", None) is Literal and value not in get_args(hint):
             raise InputError(f"--{name} must be {' or '.join(get_args(hint))}, not {value!r}.")
     return given
 

@@ -81,7 +81,7 @@ def _fill_named(
     lowest = shares.copy()
     np.fmax.at(shares, at, named.share)
     np.fmin.at(lowest, at, named.share)
-    twice = (shares > lowest).any(axis=1)
+    twice = (shares > lowest).sum(axis=1) > 0
     real = np.arange(shares.shape[1]) < sizes[:, None]
     gaps = np.isnan(shares) & real
     missing = gaps.sum(axis=1)
@@ -160,8 +160,9 @@ def _fill_unnamed(
     second = np.where(agree & (choice == 0), 1 - share, share)
     # With one option seen and no other known, there is nowhere to put the rest.
     given &= (choices.sizes() == 2)[question.codes]
-    shares[given] = 0
-    shares[given, 0], shares[given, 1] = 1 - second[given], second[given]
+    shares[given, 2:] = 0
+    np.copyto(shares[:, 0], 1 - second, where=given)
+    np.copyto(shares[:, 1], second, where=given)
     if (given & agree).any():
         ledger.notes.append(
             "The predicted share is read as the share of others who agree with the respondent."
@@ -172,7 +173,7 @@ def _fill_unnamed(
     if _looks_turned(question.codes[voted], choice[voted] == 1, second[voted]):
         other = "yes" if agree[voted].all() else "agree"
         problem = (
-            "the more people answer yes, the fewer yeses those who answer no expect, so the predicted share looks "
+            "the predictions of those who answer no run the wrong way, and look "
             f"like the share who {'answer yes' if other == 'yes' else 'agree with the respondent'}."
         )
         if share_of is None:
@@ -215,6 +216,10 @@ def _looks_turned(question: Integers, yes: Mask, share: Floats) -> bool:
         np.bincount(question, share * side)[both] / count[both]
         for side, count in zip((~yes, yes), sides, strict=True)
     )
+    # People expect their own answer to be commoner than its opponents do, not rarer.
+    lead = no_mean - yes_mean
+    if lead.mean() > max(0.1, 4 * lead.std(ddof=1) / np.sqrt(len(lead))) and no_mean.mean() > 0.5:
+        return True
     actual = sides[1][both] / (sides[0] + sides[1])[both]
     if min(no_mean.std(), yes_mean.std(), actual.std()) < 1e-9:
         return False
@@ -223,4 +228,4 @@ def _looks_turned(question: Integers, yes: Mask, share: Floats) -> bool:
         np.arctanh(0.9999 * np.corrcoef(mean, actual)[0, 1]) * np.sqrt(both.sum() - 3)
         for mean in (no_mean, yes_mean)
     )
-    return bool(no_trend < -2 and yes_trend > 0 and yes_trend - no_trend > 5)
+    return bool(no_trend < -2 and yes_trend > 1 and yes_trend - no_trend > 3.5)

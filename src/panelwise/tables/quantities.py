@@ -20,7 +20,7 @@ def read_quantity(grid: Grid, place: int, role: str, decimal: str | None, ledger
     """The column's estimates or, for any other role, its fractions. What is unreadable is NaN, and listed."""
     if role.endswith("estimate"):
         return _estimates(grid, place, decimal, ledger)
-    return read_fractions(grid, [place], decimal, ledger)[0]
+    return read_fractions(grid, [place], decimal, ledger).ravel()
 
 
 def read_fractions(

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 
@@ -62,11 +63,13 @@ def read_questionnaire(
     ):
         roles.require(["question"])
     questions, numeric = _questions(grid, roles, options, ledger)
+    if not (roles or grid.origin == "form" or "answer" in options or "estimate" in options):
+        _refuse_a_long_table(grid, questions, roles)
     ledger.columns.update(roles.headers())
     names = [grid.headers[question.place] for question in questions]
     ledger.notes.append(f"The questions run across the columns: {listed(names)}.")
     roles.note_unused(
-        [at for question in questions for at in [question.place, *sum(question.follow_ups.values(), [])]]
+        [at for question in questions for at in [question.place, *chain(*question.follow_ups.values())]]
     )
 
     again = np.tile(np.arange(len(grid)), len(questions))
@@ -207,6 +210,16 @@ def _questions(
     return kept, as_numbers
 
 
+def _refuse_a_long_table(grid: Grid, questions: list[_Question], roles: Roles) -> None:
+    """With no known header, only predictions or answers in common show that the columns are questions."""
+    answers = [set(grid[question.place].used()) for question in questions]
+    alike = (
+        len(questions) == len(grid.headers) and max(map(len, answers)) <= 10 and set.intersection(*answers)
+    )
+    if not alike and not any(question.follow_ups for question in questions):
+        roles.require(["question"], hint=", or list the columns that are questions with --answer")
+
+
 def _is_question(grid: Grid, place: int) -> bool:
     header = grid.asked(place)
     if (
@@ -220,7 +233,7 @@ def _is_question(grid: Grid, place: int) -> bool:
     if len(column.used()) <= 3 and column.share(lambda text: yes_no(text) is not None) > 0.5:
         return True
     is_free_text = len(column.used()) > max(5, 0.7 * (~column.blank).sum()) and not holds_numbers(column)
-    return not COMMENT.search(folded(header)) and not (
+    return not COMMENT.search(folded(f"{grid.headers[place]} {header}")) and not (
         is_free_text and column.share(lambda text: ">" in text) < 0.5
     )
 

@@ -1,6 +1,7 @@
 """Rankings, written a>b>c, and lists of options, written a|b|c."""
 
 import re
+from collections import Counter
 
 import numpy as np
 
@@ -68,9 +69,8 @@ def check_rankings(votes: Votes, ledger: Ledger) -> dict[str, Options]:
 
 
 def _items(texts: list[str], separator: str) -> list[str]:
-    names = sorted(
-        {part.strip() for text in texts for part in re.split(separator, text)} - {""}, reverse=True
-    )
+    uses = Counter(part.strip() for text in texts for part in re.split(separator, text) if id_key(part))
+    names = sorted(uses, key=lambda name: (uses[name], name))
     return sorted({id_key(name): name for name in names}.values())
 
 

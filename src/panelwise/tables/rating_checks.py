@@ -150,7 +150,7 @@ class Sieve:
         group = np.cumsum(first) - 1
         differs = np.zeros(group[-1] + 1, np.bool_)
         differs[group[self.score != self.score[first][group]]] = True
-        copies = ~first & ~differs[group] & (differs.mean() < 0.1)
+        copies: Mask = ~first & ~differs[group] & (differs.mean() < 0.1)
         if differs.any():
             row = np.argmax(differs[group])
             self.ledger.warnings.append(

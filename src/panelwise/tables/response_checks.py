@@ -135,7 +135,8 @@ def _one_each(votes: Votes, ranked: bool, dates: str | None, ledger: Ledger) -> 
     roles = ["question", "respondent"] + [
         role for role in ("format", "options") if ranked and role in votes.columns
     ]
-    key = joint_key(*(votes[role].in_order() for role in roles))
+    votes.columns.update({role: votes[role].in_order() for role in roles})
+    key = joint_key(*(votes[role] for role in roles))
     order = np.argsort(key)
     first = run_starts(key[order])
     if first.all():
@@ -184,9 +185,9 @@ def _contents(votes: Votes) -> list[Floats]:
     if votes.named is not None:
         place = votes.named.option.in_order().codes
         parts.append(
-            np.bincount(
-                votes.named.vote, np.nan_to_num(votes.named.share) * np.sqrt(place + 2), len(votes)
-            ).round(9)
+            np.bincount(votes.named.vote, np.nan_to_num(votes.named.share) * np.sqrt(place + 2), len(votes))
+            .round(9)
+            .astype(np.float64)
         )
     return parts
 

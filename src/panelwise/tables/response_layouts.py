@@ -161,7 +161,7 @@ def _gather_option_rows(votes: Votes, option: Column, shares: Floats, ledger: Le
     for role in ("question", "respondent", "answer"):
         if role in votes.columns:
             [votes.columns[role]] = one_spelling([votes[role]], ledger)
-    roles = [role for role in ("question", "respondent", "time") if role in votes.columns]
+    roles: list[str] = [role for role in ("question", "respondent", "time") if role in votes.columns]
     if "answer" in votes.columns:
         answer = votes["answer"].in_order()
         response = np.unique(joint_key(*(votes[role] for role in roles)), return_inverse=True)[1]

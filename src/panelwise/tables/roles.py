@@ -23,7 +23,7 @@ _WORDS = {
     "完了時刻 日時 日付 時刻 時点",
     "weight": "weight reviewweight 重み",
     "team": "team チーム 班",
-    "run": "run repeat repetition replicate trial attempt round 試行",
+    "run": "run repeat repetition replicate trial attempt 試行",
     "question": "question 質問 設問 問題",
     "respondent": "respondent worker voter forecaster participant responseid 回答者 参加者",
     "answer": "answer vote response choice label 回答 解答 答え 投票",
@@ -48,14 +48,14 @@ ANYONE = (
 _WEAK_WORDS = {
     "person": f"submission essay paper work subject model system proposal 作品 {ANYONE}",
     "rater": "peer teacher tutor staff coder observer worker respondent 教員 回答者",
-    "task": "question topic 問題 設問",
+    "task": "question topic round week 問題 設問",
     "criterion": "item category rubric 項目",
     "question": "item task statement claim problem 項目 課題",
     "respondent": f"annotator rater judge expert subject person coder model 評価者 {ANYONE}",
     "answer": "ranking judgment judgement",
     "truth": "answer correct label outcome actual value 答え",
 }
-_ID_ENDINGS = (
+_ID_ENDINGS: tuple[str, ...] = (
     "id",
     "number",
     "no",
@@ -90,6 +90,7 @@ _ABOUT_THE_ROW = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def bare_key(header: str) -> str:
     """The `header_key` without a closing remark such as "(1-5)"."""
     return header_key(_REMARK.sub("", folded(header)))

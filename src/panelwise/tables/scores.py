@@ -77,7 +77,7 @@ def scales_of(marks: Marks, stated: StatedScale, ledger: Ledger) -> Scales:
 
 def off_scale(marks: Marks, score: Floats, scales: Scales, ledger: Ledger, *, refuse: bool = False) -> Mask:
     """The scores outside their stated scale. They are listed as left out or, with `refuse`, an error."""
-    outside = np.zeros(len(marks), np.bool_)
+    outside: Mask = np.zeros(len(marks), np.bool_)
     if not scales:
         return outside
     kinds = list(dict.fromkeys(scales.values()))

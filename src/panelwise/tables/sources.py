@@ -66,7 +66,7 @@ def load(
 
 
 def _paths(source: Source) -> list[Path]:
-    parts = source if isinstance(source, list | tuple) else [source]
+    parts: Sequence[Any] = source if isinstance(source, list | tuple) else [source]
     if not parts or not all(isinstance(part, str | os.PathLike) for part in parts):
         raise InputError(
             f"Expected a path, a list of paths, or a pandas or Polars frame, not {source!r:.60}."

@@ -34,6 +34,8 @@ _PROTECTED = re.compile(r"""'\s*([=+\-@＝＋－＠].*)|="([^"]*)\"""")
 
 def clean(text: str) -> str:
     """The text as typed, without stray spaces, invisible marks or a spreadsheet's protective quoting."""
+    if text.isalnum() and text.isascii():
+        return text
     text = " ".join(_INVISIBLE.sub("", text).split())
     if _COMBINING.search(text):
         # Not always: composing also rewrites the variant kanji of some surnames.

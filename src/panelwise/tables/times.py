@@ -29,7 +29,7 @@ def read_times(cells: Column, rows: Integers, header: str, ledger: Ledger, dates
     texts = pl.Series("time", cells.values, pl.String)
     for quick in (texts.cast(pl.Float64, strict=False).fill_nan(None), _iso(texts)):
         if all(is_missing(cells.values[code]) for code in quick.is_null().arg_true()):
-            return quick.gather(codes)
+            return _from_serial(quick).gather(codes)
     present = [None if is_missing(text) else folded(text) for text in cells.values]
     numbered = [_COUNTED.fullmatch(text) if text else None for text in present]
     if (
@@ -73,6 +73,13 @@ def read_times(cells: Column, rows: Integers, header: str, ledger: Ledger, dates
 def as_numbers(times: pl.Series) -> Floats:
     """Times that can be sorted, with unknown ones first."""
     return times.to_physical().cast(pl.Float64).fill_null(-np.inf).to_numpy()
+
+
+def _from_serial(times: pl.Series) -> pl.Series:
+    """A spreadsheet date that lost its format is a count of days, here between the years 2000 and 2100."""
+    if not times.dtype.is_float() or not times.is_between(36_526, 73_051).all():
+        return times
+    return (((times - 25_569) * 86_400).round() * 1e6).cast(pl.Int64).cast(pl.Datetime("us"))
 
 
 def _iso(texts: pl.Series) -> pl.Series:

@@ -277,7 +277,7 @@ class Wide:
 
 
 def _sounds_like(headers: Sequence[str], role: str) -> bool:
-    return sum(bool(_SOUNDS_LIKE[role].search(folded(header))) for header in headers) * 2 >= max(
+    return sum(bool(_SOUNDS_LIKE[role].search(folded(scale_in_header(header)[0]))) for header in headers) * 2 >= max(
         len(headers), 1
     )
 

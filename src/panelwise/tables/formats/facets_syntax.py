@@ -24,56 +24,14 @@ _READ = [
 ]
 _READ += ["missing", "umean", "entry", "entered", "delimiter", "null"]
 # These change only the layout of FACETS's own report, or how hard it iterates.
-_HARMLESS = [
-    "title",
-    "output",
-    "arrange",
-    "vertical",
-    "yardstick",
-    "unexpected",
-    "usort",
-    "interrater",
-    "ptbiserial",
-    "pointbiserial",
-    "scorefile",
-    "residualfile",
-    "anchorfile",
-    "graphfile",
-    "simulatedfile",
-    "subsetdetection",
-    "convergence",
-    "iterations",
-    "newtonraphson",
-    "left",
-    "lefthand",
-    "inside",
-    "tables",
-    "t3onscreen",
-    "t4maximum",
-    "t8nbc",
-    "boxshow",
-    "ascii",
-    "barchart",
-    "batch",
-    "csv",
-    "heading",
-    "hide",
-    "juxtapose",
-    "query",
-    "showunobserved",
-    "standarderrors",
-    "totalscore",
-    "write",
-    "xtreme",
-    "zscore",
-    "fair",
-    "gstats",
-    "glabel",
-    "omit",
-    "qm",
-    "bias",
-    "whexact",
-]
+_HARMLESS = re.split(
+    " ",
+    "title output arrange vertical yardstick unexpected usort interrater ptbiserial pointbiserial scorefile "
+    "residualfile anchorfile graphfile simulatedfile subsetdetection convergence iterations newtonraphson "
+    "lefthand inside tables t3onscreen t4maximum t8nbc boxshow ascii barchart batch csv heading hide "
+    "juxtapose query showunobserved standarderrors totalscore write xtreme zscore fair gstats glabel omit "
+    "qm bias whexact",
+)
 _LISTS = ("models", "ratingscale", "labels", "data", "dvalues")
 _KEYWORD = re.compile(r"([a-z][a-z0-9 ()-]*?) *=(.*)", re.I)
 _RANGE = re.compile(r"(\d{1,9})(?: ?[-_] ?(\d{1,9})a?)?", re.I | re.A)
@@ -94,14 +52,15 @@ class Entry:
 
 
 def recognises(text: bytes) -> bool:
-    start = text[:100_000]
+    start = text[:100_000].replace(b"\xc2\xa0", b" ")
     return b"=" in start and all(
         re.search(rb"(?im)^[ \t]*" + word + rb"[a-z]* *=", start) for word in (b"fa", b"(mo|la)")
     )
 
 
 def lines_of(text: str, first_row: int = 0) -> list[Line]:
-    lines = [re.sub(r'("[^"]*")|;.*', r"\1", line).strip(" \u3000\xa0\x1a") for line in text.split("\n")]
+    text = text.replace("\xa0", " ").replace("\u3000", " ")
+    lines = [re.sub(r'("[^"]*")|;.*', r"\1", line).strip(" \t\x1a") for line in text.split("\n")]
     return [(row, line) for row, line in enumerate(lines, first_row + 1) if line.strip()]
 
 
@@ -109,11 +68,6 @@ def entries_of(lines: list[Line], ledger: Ledger) -> list[Entry]:
     """The keywords that matter, in order. One that would change the analysis and is not supported is refused."""
     entries: list[Entry] = []
     for row, line in lines:
-        line = (
-            line
-            if entries and entries[-1].keyword == "data" and line[0] == "\t" and "=" not in line
-            else line.strip()
-        )
         if match := _KEYWORD.fullmatch(line):
             entries.append(Entry(_full_keyword(match[1], row, ledger), row, match[2].strip()))
         elif entries and (entries[-1].keyword in _LISTS or entries[-1].keyword in _HARMLESS):

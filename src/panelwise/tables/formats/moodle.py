@@ -90,8 +90,8 @@ def read(pages: Sequence[bytes], ledger: Ledger) -> Marks:
         task, participant = clean(page.crumb) or clean(page.heading), ""
         # The first heading that holds a number is "Grade for submission (of 80)", in any language.
         headings = " ".join(cell.texts.get("", "") for cell in page.cells if "th" in cell.classes)
-        if (maximum := re.search(r"\d+(?:[.,]\d+)?", headings)) and (
-            top := float(maximum[0].replace(",", "."))
+        if (maximum := re.search(r"[(（]\D*(\d+(?:[.,]\d+)?)", headings)) and (
+            top := float(maximum[1].replace(",", "."))
         ):
             scales[task, ""] = (0.0, top)
         for cell in page.cells:

@@ -20,7 +20,7 @@ Records = dict[int, dict[str, Any]]
 
 # Numbers stay as typed, so that a long id keeps its digits.
 _decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False).decode
-_START = re.compile(rb'\s*(?:while\(1\);|```\w*)?\s*(?=\{\s*["}]|\[\s*[\[{\]])')
+_START = re.compile(rb'\s*(?:while\(1\);|(?:```|#|//)[^\n]*\n)?\s*(?=\{\s*["}]|\[\s*[\[{\]])')
 _HALF_A_LETTER = re.compile("[\ud800-\udfff]")
 
 
@@ -30,7 +30,9 @@ def recognises(text: bytes) -> bool:
 
 def parse(data: bytes, first_row: int, ledger: Ledger) -> Records:
     """The records of a JSON list or of JSON Lines. Broken lines are left out and listed."""
-    text = _START.sub(b"", data, count=1) if not data.lstrip().startswith((b"{", b"[")) else data
+    text = (
+        _START.sub(lambda start: b"\n" * start[0].count(b"\n"), data, count=1) if recognises(data) else data
+    )
     lines = text.decode().rstrip().removesuffix("```").split("\n")
     try:
         whole = _decode("\n".join(lines))

@@ -1,0 +1,117 @@
+import pandas as pd
+import pytest
+
+from panelwise import InputError
+from panelwise.tables.read import read_ratings
+
+PLAIN = {("Ann", "", "Hale", 1), ("Ann", "", "Juno", 2), ("Bob", "", "Hale", 3)}
+RUBRIC = {
+    ("Ann", "Idea", "Rater 1", 1),
+    ("Ann", "Style", "Rater 1", 2),
+    ("Ann", "Idea", "Rater 2", 3),
+    ("Ann", "Style", "Rater 2", 4),
+}
+
+
+def marks(source, **options):
+    return set(read_ratings(source, **options).table.select("person", "criterion", "rater", "score").rows())
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("person,Hale,Juno,Mean,Comments\nAnn,1,2,1.5,ok\nBob,3,,3,\nAverage,2,2,,", {}),
+        ("rater,Ann,Bob\nHale,1,3\nJuno,2,", {}),
+        (",Ann,Bob\nHale,1,3\nJuno,2,", {"across": "persons"}),
+        ("Paper,Reviewer 1,Score 1,Reviewer 2,Score 2\nAnn,Hale,1,Juno,2\nBob,Hale,3,,", {}),
+        ("student,reviewee,points\nHale,Ann,1\nJuno,Ann,2\nHale,Bob,3", {}),
+        (
+            "wer,von,Punkte\nAnn,Hale,1\nAnn,Juno,2\nBob,Hale,3",
+            {"person": "WER", "rater": "von", "score": "punkte"},
+        ),
+    ],
+)
+def test_layouts_of_one_score(saved, text, options):
+    assert marks(saved(text), **options) == PLAIN
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "person,rater,Idea,Style,Total,Age\nAnn,Rater 1,1,2,3,19\nAnn,Rater 2,3,4,7,19",
+        "person,Rater 1,,Rater 2,\n,Idea,Style,Idea,Style\nAnn,1,2,3,4",
+        ",Rater 1,,Rater 2,\nperson,Idea,Style,Idea,Style\nAnn,1,2,3,4",
+        "person,Rater 1_Idea,Rater 1_Style,Rater 2_Idea,Rater 2_Style\nAnn,1,2,3,4",
+        "person,criterion,Rater 1,Rater 2\nAnn,Idea,1,3\nAnn,Style,2,4\nAnn,Total,3,7",
+    ],
+)
+def test_layouts_of_a_rubric(saved, text):
+    assert marks(saved(text)) == RUBRIC
+
+
+def test_a_pivoted_pandas_frame():
+    long = pd.DataFrame(sorted(PLAIN), columns=["person", "criterion", "rater", "score"])
+    assert marks(long.pivot(index="person", columns="rater", values="score")) == PLAIN
+
+
+def test_a_header_gives_the_maximum(saved):
+    ratings = read_ratings(
+        saved("person,rater,Method (10),Figures /5,Total (15)\na,x,8,4,12\nb,x,11,5,16\nc,x,7,1,8")
+    )
+    assert ratings.scales == {"Method": (0, 10), "Figures": (0, 5)}
+    assert ratings.reading.dropped.select("value", "reason").rows() == [
+        ("11", "outside the scale 0 to 10"),
+        ("", "a total, not a criterion"),
+    ]
+
+
+def test_an_unnamed_sum_is_no_criterion(saved):
+    text = "person,rater,A,B,C,Gesamt\na,x,1,2,3,6\nb,x,2,2,3,7\nc,x,1,1,1,3"
+    assert read_ratings(saved(text)).facet("criterion").names == ["A", "B", "C"]
+
+
+def test_tasks_across_with_their_own_scales(saved):
+    ratings = read_ratings(saved("person,rater,Essay 1 (5),Essay 2 (100)\na,x,4,80\nb,x,3,55"))
+    assert (ratings.scales, ratings.scale("Essay 1", ""), ratings.scale("Essay 2", "")) == (
+        {},
+        (0, 5),
+        (0, 100),
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("person,score\na,1\nb,2", "no rater column.*--rater"),
+        ("rater,score\na,1\nb,2", "no person column.*--person"),
+        ("person,rater\na,x\nb,x", "no score column.*--score"),
+        ("person,rater,shoe\na,x,38\nb,x,41", "no score column"),
+        ("person,Content,Grammar\na,1,2\nb,2,3", "no rater column"),
+        ("person,von,A,B\na,x,1,2\na,y,2,3\nb,x,1,1\nb,y,4,4", "no rater column"),
+        ("person,score1,score2\na,1,2\nb,2,3", "--across raters"),
+        ("name,Ann,Bob\nAnn,,2\nBob,3,", "--across raters or --across persons"),
+        (
+            "Timestamp,Email,Vortrag von,Tempo,Folien\n2026-06-09,a@x,Bob,1,2\n2026-06-09,b@x,Ann,3,4",
+            "no person column",
+        ),
+    ],
+)
+def test_a_missing_column_is_never_made_up(saved, text, message):
+    with pytest.raises(InputError, match=message):
+        read_ratings(saved(text))
+
+
+def test_one_blank_id_is_not_taken_for_a_merged_cell(saved):
+    ratings = read_ratings(saved("person,rater,score\na,x,1\na,y,2\n,x,3\nb,y,4"))
+    assert ratings.reading.dropped.select("row", "reason").rows() == [(4, "no person")]
+
+
+def test_a_form_grid_can_name_the_person_in_its_title(saved):
+    path = saved("Timestamp,Email,Ann [Pace],Ann [Slides],Bob [Pace],Bob [Slides]\n2026-06-09,c@x,1,2,3,4")
+    assert read_ratings(path, person="title").facet("person").names == ["Ann", "Bob"]
+
+
+def test_further_columns_and_teams_are_kept(saved):
+    ratings = read_ratings(saved("person,rater,score,Room,Team\na,x,1,N,T1\nb,x,2,S,"), facets=["Room"])
+    assert ratings.further == ("Room", "team")
+    assert ratings.table.select("Room", "team").rows() == [("N", "T1"), ("S", "")]
