@@ -8,12 +8,13 @@ import polars as pl
 from panelwise.api.classroom import Classroom
 from panelwise.api.estimation import Estimation
 from panelwise.api.result import Result
+from panelwise.api.surveys import aligned
 from panelwise.ratings.declaration import WORK
 from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.grades import reliability
 from panelwise.ratings.inference_data import to_arviz
 from panelwise.tables.subsets import Subsets, subsets
-from panelwise.tables.text import aligned, counted
+from panelwise.tables.text import counted
 
 _NAMED = 4
 
