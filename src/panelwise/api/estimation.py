@@ -5,11 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
+import polars as pl
+
 from panelwise.errors import InputError
 from panelwise.ratings.design import Design
 from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.fit import fit
 from panelwise.ratings.models import declare
+from panelwise.ratings.sampled import SampledEstimates
+from panelwise.report.files import Content
 from panelwise.sampling.priors import Prior
 from panelwise.tables.ratings import Ratings
 
@@ -32,7 +36,16 @@ class Estimation:
 
     def estimate(self, ratings: Ratings, seed: int) -> Estimates:
         model = declare(self._model or ratings.model or "auto", ratings, pool_tasks=self._pool_tasks)
-        return Estimates(fit(Design(model.with_priors(self._priors), ratings), seed=seed))
+        return SampledEstimates(fit(Design(model.with_priors(self._priors), ratings), seed=seed))
+
+    def tables(self, estimates: Estimates) -> dict[str, pl.DataFrame]:
+        """Tables that only some fits have: the measures of further facets, and the anchors' displacement."""
+        facets = estimates.facets()
+        return {} if facets is None else {"facets": facets}
+
+    def files(self, estimates: Estimates) -> dict[str, Content]:
+        """The saved fit, by file name."""
+        return {}
 
 
 def _read_priors(priors: Any) -> Mapping[str, Prior] | Literal["learned", "fixed"]:
