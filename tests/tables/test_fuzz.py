@@ -41,7 +41,10 @@ PIECES += [
     "</table>",
     "Timestamp",
 ]
-HEADERS = "person rater score task criterion time weight team question respondent answer predicted_share option confidence estimate options predicted_answer predicted_a Timestamp ResponseId StartDate a a[b] c[b] Total"
+HEADERS = (
+    "person rater score task criterion time weight team question respondent answer predicted_share option "
+    "confidence estimate options predicted_answer predicted_a Timestamp ResponseId StartDate a a[b] c[b] Total"
+)
 CELLS = st.sampled_from([*PIECES[-26:], "a", "b", "no", "2", "3", "0.5", "50", "a|b"])
 
 

@@ -115,3 +115,19 @@ def test_further_columns_and_teams_are_kept(saved):
     ratings = read_ratings(saved("person,rater,score,Room,Team\na,x,1,N,T1\nb,x,2,S,"), facets=["Room"])
     assert ratings.further == ("Room", "team")
     assert ratings.table.select("Room", "team").rows() == [("N", "T1"), ("S", "")]
+
+
+def test_a_form_s_other_numbers_are_no_criteria(saved):
+    path = saved(
+        "Timestamp,Email,Your group,Matrikel,Whose talk?,Time,Speaker [Voice],Speaker [Pace]\n"
+        "2026-06-09,a@x,1,2026001,Bob,1,2,3\n2026-06-09,b@x,2,2026002,Ann,3,4,5"
+    )
+    assert read_ratings(path).facet("criterion").names == ["Pace", "Time", "Voice"]
+
+
+def test_a_form_sent_again_and_again_is_no_correction(saved):
+    rows = [f"2026-06-0{day},{rater},Ann,{day}" for day in (1, 2, 3) for rater in "xyz"]
+    path = saved("\n".join(["Timestamp,rater,person,score", *rows]))
+    with pytest.raises(InputError, match="too many for corrections"):
+        read_ratings(path)
+    assert len(read_ratings(path, time="Timestamp")) == 9

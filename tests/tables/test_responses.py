@@ -40,7 +40,8 @@ def test_ways_to_write_a_yes_or_no_survey(read, text, options):
 
 def test_questions_with_different_options(read):
     responses = read(
-        f"{HEAD},predicted_new_york,predicted_B,predicted_C\np,a,New York,33,33,33\np,b,C,99.5,0.5,0\nq,a,b,,25,75"
+        f"{HEAD},predicted_new_york,predicted_B,predicted_C\n"
+        "p,a,New York,33,33,33\np,b,C,99.5,0.5,0\nq,a,b,,25,75"
     )
     assert responses.options == {"p": ("C", "b", "New York"), "q": ("C", "b")}
     assert_allclose(responses.predicted, [[1 / 3] * 3, [0, 0.005, 0.995], [0.75, 0.25, 0]])
@@ -200,3 +201,8 @@ def test_truth(saved):
     assert table.rows() == [("p", "2.5"), ("r", "3")]
     with pytest.raises(InputError, match=r"row 3.*two different right answers"):
         read_truth(saved("question,truth\np,yes\np,no"))
+
+
+def test_a_long_table_with_a_timestamp_is_no_form(read):
+    text = "task,worker,label,timestamp\n1,a,cat,2026-06-09\n2,a,dog,2026-06-09"
+    assert read(text).table.rows() == [("1", "a", "cat"), ("2", "a", "dog")]

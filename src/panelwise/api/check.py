@@ -112,8 +112,8 @@ class Check(Result):
             lines.append("A person and a rater with the same id are one human.")
         if own.any() and not keep_self_ratings:
             self._warnings.append(
-                f"tidy.csv has {counted(int(own.sum()), 'self-rating')}, which a fit leaves out unless you give "
-                "--keep-self-ratings."
+                f"tidy.csv has {counted(int(own.sum()), 'self-rating')}, which a fit leaves out unless you "
+                "give --keep-self-ratings."
             )
             ratings = ratings if own.all() else replace(ratings, table=ratings.table.filter(~own))
         parts = subsets(ratings)
@@ -131,7 +131,8 @@ class Check(Result):
             ]
             self._warnings.append(
                 f"Between the {len(parts):,} subsets, a harsh rater cannot be told from weak work. "
-                f"{counted(len(parts.links), 'more rating')} would link them, starting with: {'; '.join(links)}."
+                f"{counted(len(parts.links), 'more rating')} would link them, starting with: "
+                f"{'; '.join(links)}."
             )
         facts = {"kind": "ratings", **{plurals[role]: count for role, count in counts.items()}}
         return facts | {"subsets": len(parts), "self_ratings": int(own.sum()), "scales": scales}, lines
@@ -149,7 +150,8 @@ def _scales(ratings: Ratings) -> list[dict[str, Any]]:
 
 def _scale_line(scale: dict[str, Any]) -> str:
     name = ", ".join(filter(None, [scale.get("task"), scale["criterion"]]))
-    seen = f"scores from {show_scale((scale['lowest'], scale['highest']))} ({counted(scale['distinct'], 'value')})"
+    span = show_scale((scale["lowest"], scale["highest"]))
+    seen = f"scores from {span} ({counted(scale['distinct'], 'value')})"
     stated = f"{show_scale(scale['stated'])}, with " if scale["stated"] else ""
     return f"Scale{f' of {quoted(name)}' if name else ''}: {stated}{seen}."
 
@@ -162,7 +164,8 @@ def _describe_responses(responses: Responses) -> tuple[dict[str, Any], list[str]
     if responses.predicted is not None:
         holds["predicted_share"] = int((~np.isnan(responses.predicted[:, 0])).sum())
     lines = [
-        f"{counted(len(responses), 'response')}; {counted(questions, 'question')}, {counted(respondents, 'respondent')}.",
+        f"{counted(len(responses), 'response')}; {counted(questions, 'question')}, "
+        f"{counted(respondents, 'respondent')}.",
         f"Responses to a question: {per_question.min():,} to {per_question.max():,}.",
         f"Filled in: {', '.join(f'{count:,} {name}' for name, count in holds.items())}.",
     ]

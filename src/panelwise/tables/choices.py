@@ -67,8 +67,8 @@ def find_choices(question: Column, answer: Column, declared: dict[int, list[str]
     def number(labels: list[str], code: int) -> int:
         if len(labels) > limits.OPTIONS:
             raise ledger.error(
-                f"the question {quoted(question.values[code])} has {len(labels):,} different answers; the limit is "
-                f"{limits.OPTIONS:,}. If they are numbers, name their column with --estimate."
+                f"the question {quoted(question.values[code])} has {len(labels):,} different answers; the "
+                f"limit is {limits.OPTIONS:,}. If they are numbers, name their column with --estimate."
             )
         return numbers.setdefault(_arranged(labels, popularity), len(numbers))
 
@@ -94,7 +94,7 @@ def find_choices(question: Column, answer: Column, declared: dict[int, list[str]
 
 
 def _arranged(labels: list[str], popularity: dict[str, int]) -> Options:
-    """(no, yes) in their commonest spellings where that is all there is, and otherwise the order of a `Facet`."""
+    """(no, yes) in their commonest spellings where that is all there is, or else in `Facet` order."""
     meanings = [yes_no(label) for label in labels] if len(labels) <= 20 else [None]
     if None in meanings:
         return tuple(sorted(labels, key=lambda label: (len(label), label)))

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 
 def roots(nodes: int, one: NDArray[np.int32], other: NDArray[np.int32]) -> NDArray[np.int32]:
-    """Each node's lowest connected node, by hooking and pointer jumping. SciPy's version is slow to import."""
+    """Each node's lowest connected node, by hooking and pointer jumping. SciPy's is slow to import."""
     root = np.arange(nodes, dtype=np.int32)
     while (apart := one != other).any():
         one, other = one[apart], other[apart]

@@ -92,8 +92,9 @@ def split_cells(text: bytes, name: str) -> Cells:
 def refuse_oversize(rows: int, columns: int, name: str) -> None:
     if columns > limits.COLUMNS or rows * columns > limits.CELLS:
         raise InputError(
-            f"{name} has {columns:,} columns and about {rows:,} rows; the limits are {limits.COLUMNS:,} columns "
-            f"and {limits.CELLS:,} cells. Delete what is not needed, or use one row for each judgement."
+            f"{name} has {columns:,} columns and about {rows:,} rows; the limits are {limits.COLUMNS:,} "
+            f"columns and {limits.CELLS:,} cells. Delete what is not needed, or use one row for each "
+            "judgement."
         )
 
 
@@ -120,8 +121,8 @@ def _split_slowly(text: str, separator: str, name: str) -> pl.DataFrame:
         rows.extend(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:
         raise InputError(
-            f"{name}, row {len(rows) + 1}: a quotation mark opens a cell and is not closed at the cell's end. "
-            "Remove it, or save the file again from a spreadsheet."
+            f"{name}, row {len(rows) + 1}: a quotation mark opens a cell and is not closed at the cell's "
+            "end. Remove it, or save the file again from a spreadsheet."
         ) from None
     width = max([1, *map(len, rows)])
     refuse_oversize(len(rows), width, name)

@@ -72,7 +72,8 @@ def are_same_people(person: Column, rater: Column, ledger: Ledger) -> bool:
     low, high = sorted(map(max, numbers))
     if low < _ABOUT_THE_SAME * high:
         ledger.notes.append(
-            "Persons and raters are taken to be numbered separately; if person 1 is rater 1, give --same-people."
+            "Persons and raters are taken to be numbered separately; if person 1 is rater 1, give "
+            "--same-people."
         )
         return False
     if diagonal := int(rates_self(person, rater).sum()):

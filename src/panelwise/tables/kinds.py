@@ -4,7 +4,7 @@ from panelwise.tables.formats import forms
 from panelwise.tables.grid import Grid
 from panelwise.tables.numbers import holds_numbers
 from panelwise.tables.options import CheckOptions, FileOptions, RatingOptions, ResponseOptions
-from panelwise.tables.questionnaire import predicts
+from panelwise.tables.questions import predicts
 from panelwise.tables.roles import bare_key, describes_the_row, role_ranks
 from panelwise.tables.text import yes_no
 

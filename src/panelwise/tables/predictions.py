@@ -39,8 +39,8 @@ def declared_options(votes: Votes, ledger: Ledger) -> dict[int, list[str]]:
             options.append("(other)")
         elif others and (len(options) == 1 or short[code] > predicting[code] / 2):
             raise ledger.error(
-                f"the question {quoted(question.values[code])} has predicted shares for {listed(options)} but not "
-                f"for {listed(others)}. Give a share for every option, or for all but one."
+                f"the question {quoted(question.values[code])} has predicted shares for {listed(options)} "
+                f"but not for {listed(others)}. Give a share for every option, or for all but one."
             )
     return declared
 
@@ -56,7 +56,7 @@ def labels_by_question(question: Column, labels: Column) -> dict[int, list[str]]
 def predicted_shares(
     votes: Votes, choices: Choices, choice: NDArray[np.int32], share_of: str | None, ledger: Ledger
 ) -> Floats | None:
-    """Votes × options of shares that sum to 1, with 0 past a question's options and NaN where there are none."""
+    """Votes × options of shares that sum to 1, with 0 past a question's options and NaN if skipped."""
     if votes.named is None and "predicted_share" not in votes.numbers:
         return None
     question = votes["question"].codes
@@ -96,8 +96,8 @@ def _fill_named(
     sums = Column.of(f"{value:.0%}" for value in total[wrong])
     if wrong.sum() > max(2, given.sum() / 2):
         raise ledger.error(
-            f"the predicted shares add up to {sums[0]}, and {wrong.sum() / given.sum():.0%} of all predictions miss "
-            "100%. Give a share for every option.",
+            f"the predicted shares add up to {sums[0]}, and {wrong.sum() / given.sum():.0%} of all "
+            "predictions miss 100%. Give a share for every option.",
             votes.rows[wrong.argmax()],
         )
     header = (
@@ -193,8 +193,8 @@ def agreeing(votes: Votes, share_of: str | None) -> Mask:
 def unclear_share(question: str, answers: Sequence[str], row: int, ledger: Ledger) -> InputError:
     cure = ", or give --share-of agree if it is the share who agree with the respondent" * (len(answers) <= 2)
     return ledger.error(
-        f"the question {quoted(question)} has the answers {listed(answers)}, so it is not clear which one the "
-        f"predicted share is for. Add an option column or a predicted_<option> column for each{cure}.",
+        f"the question {quoted(question)} has the answers {listed(answers)}, so it is not clear which one "
+        f"the predicted share is for. Add an option column or a predicted_<option> column for each{cure}.",
         row,
         ledger.columns.get("predicted_share", ""),
     )

@@ -55,8 +55,8 @@ def read_fractions(
     if odd.sum() > max(2, 0.25 * (percentages + small.sum())):
         one, other = int(small.argmax()), int((large | (whole > 0)).argmax())
         raise ledger.error(
-            f"fractions such as {quoted(cells[one])} are mixed with percentages such as {quoted(cells[other])}. "
-            "Write them all one way, with a % sign on percentages.",
+            f"fractions such as {quoted(cells[one])} are mixed with percentages such as "
+            f"{quoted(cells[other])}. Write them all one way, with a % sign on percentages.",
             rows[odd.argmax()],
             header[odd.argmax()],
         )
@@ -83,8 +83,8 @@ def _estimates(grid: Grid, place: int, decimal: str | None, ledger: Ledger) -> F
     units = sorted(numbers.units.take(~np.isnan(values)).used())
     if len(units) > 1:
         ledger.warnings.append(
-            f"{ledger.place(None, header)} has {counted(len(units), 'unit')} ({listed(units)}). Only the numbers "
-            "are read, so each question must keep to one unit."
+            f"{ledger.place(None, header)} has {counted(len(units), 'unit')} ({listed(units)}). Only the "
+            "numbers are read, so each question must keep to one unit."
         )
     coded = np.isin(values, (-99, -999, -9999))
     if not (values[~coded] < 0).any():

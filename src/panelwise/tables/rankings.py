@@ -40,7 +40,8 @@ def check_rankings(votes: Votes, ledger: Ledger) -> dict[str, Options]:
     items = {code: _items(texts, "[>＞]") for code, texts in seen.items()} | listed_options(votes)
     if crowded := [code for code, names in items.items() if len(names) > limits.OPTIONS]:
         raise ledger.error(
-            f"the question {quoted(question.values[crowded[0]])} has more than {limits.OPTIONS:,} items. Split it."
+            f"the question {quoted(question.values[crowded[0]])} has more than {limits.OPTIONS:,} items. "
+            "Split it."
         )
     spellings = {code: {id_key(name): name for name in names} for code, names in items.items()}
     for role in roles:

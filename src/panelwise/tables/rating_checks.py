@@ -44,8 +44,8 @@ class Sieve:
         if not rows.any():
             reasons = self.ledger.reading().dropped["reason"].value_counts().sort("count", "reason")
             raise self.ledger.error(
-                f"no usable score is left; the commonest reason is {quoted(reasons['reason'][-1])}. Check the "
-                "file, and the columns and scale that you gave."
+                f"no usable score is left; the commonest reason is {quoted(reasons['reason'][-1])}. Check "
+                "the file, and the columns and scale that you gave."
             )
         if not rows.all():
             self.marks = self.marks.take(rows)
@@ -139,8 +139,8 @@ class Sieve:
         if earlier.sum() > len(earlier) / 3 and len(np.unique(self.marks.rows[earlier])) >= 5:
             raise self.ledger.error(
                 f"{earlier.mean():.0%} of the scores were given again later by the same rater, too many for "
-                "corrections. Name the column that tells them apart with --task or --person, or delete the "
-                "rows that should not count."
+                "corrections. Name the column that tells them apart with --task or --person, count them all "
+                "by naming the column of times with --time, or delete the rows that should not count."
             )
         self.drop(earlier, "replaced by a later submission", warn=True)
         return earlier
@@ -154,9 +154,10 @@ class Sieve:
         if differs.any():
             row = np.argmax(differs[group])
             self.ledger.warnings.append(
-                f"In {counted(int(differs.sum()), 'case')} a rater gave the same work different scores, such as "
-                f"{quoted(self.marks['rater'][row])} for {quoted(self.marks['person'][row])}. All count. If they "
-                "are for different tasks or criteria, name that column with --task or --criterion."
+                f"In {counted(int(differs.sum()), 'case')} a rater gave the same work different scores, "
+                f"such as {quoted(self.marks['rater'][row])} for {quoted(self.marks['person'][row])}. All "
+                "count. If they are for different tasks or criteria, name that column with --task or "
+                "--criterion."
             )
         self.drop(copies, "the same rating again", warn=True)
         return copies
@@ -207,8 +208,8 @@ def checked_ratings(marks: Marks, options: RatingOptions, ledger: Ledger) -> Rat
         sieve.drop(rates_self(person, rater), "a self-rating; --keep-self-ratings counts them", warn=True)
     if sieve.score.min() == sieve.score.max():
         raise ledger.error(
-            f"every usable score is {sieve.score[0]:g}, so nothing tells one work from another. If these are not "
-            "the scores, name their column with --score.",
+            f"every usable score is {sieve.score[0]:g}, so nothing tells one work from another. If these "
+            "are not the scores, name their column with --score.",
             column=sieve.marks["header"][0] if len(sieve.marks["header"].used()) == 1 else "",
         )
     return sieve.ratings(scales, same_people)

@@ -53,7 +53,7 @@ def find_marks(grid: Grid, options: RatingOptions, ledger: Ledger, *, staff: boo
     else:
         marks = Wide(grid, roles, options, ledger, staff=staff).marks(score_columns)
     marks.further, marks.decimal = further, grid.decimal
-    if grid.origin == "form" and "run" not in roles:
+    if grid.origin == "form" and "run" not in roles and "time" not in options:
         marks.repeats = "resubmitted"
     return marks
 
@@ -86,12 +86,15 @@ def _assign(
     across = {"persons": "person", "raters": "rater", "tasks": "task", "criteria": "criterion"}
     spread = across.get(options.get("across", ""))
     wanted = [role for role in ("person", "rater", *_OPTIONAL) if role != spread]
+    if forms.recognises(grid):
+        roles.find_among("time", dict.fromkeys(forms.TIMES, 0))
     roles.find(wanted)
     if not (wide or spread):
         roles.find(["score"])
     if forms.recognises(grid):
         grid.origin = "form"
         forms.find_people(grid, roles, ledger, spread)
+        roles.find(["task", "criterion"] if "score" in roles else [], weak=True)
     elif "rater" not in roles and "person" in roles and spread != "rater" and not staff and "score" in roles:
         roles.find(["rater"], weak=True)
         roles.find_among("rater", ranks(ANYONE))

@@ -32,7 +32,10 @@ def checked_responses(votes: Votes, options: ResponseOptions, ledger: Ledger) ->
         warn_of_lost_zeros(votes[role], ledger)
     asked = votes["question"].used()
     ranked = are_rankings(votes)
-    items = check_rankings(votes, ledger) if ranked else {}
+    items = {}
+    if ranked:
+        votes = replace(votes, numbers={}, named=None)
+        items = check_rankings(votes, ledger)
     if "answer" in votes.columns and not ranked:
         _tidy_answers(votes, share_of, ledger)
     votes = _one_each(
@@ -167,8 +170,8 @@ def _one_each(votes: Votes, ranked: bool, dates: str | None, ledger: Ledger) -> 
     spare = ~np.append(first[1:], True)
     if spare.sum() > max(10, 0.6 * len(votes)):
         raise ledger.error(
-            f"{spare.mean():.0%} of the rows repeat a question and respondent. Name the columns that tell them "
-            "apart with --question, --respondent or --option."
+            f"{spare.mean():.0%} of the rows repeat a question and respondent. Name the columns that tell "
+            "them apart with --question, --respondent or --option."
         )
     kept = "the latest counts" if "time" in votes.columns else "one counts"
     votes = votes.take(order)
@@ -200,8 +203,9 @@ def _chosen(votes: Votes, answer: Column, choices: Choices, ledger: Ledger) -> N
     if unknown.sum() > max(1, (~answer.blank).sum() / 3):
         row = int(unknown.argmax())
         raise ledger.error(
-            f"{quoted(answer[row])} is not among the options {listed(choices.lists[choices.of_question[question.codes[row]]])}, "
-            f"nor are {unknown.mean():.0%} of all answers. Spell the answers and the options alike.",
+            f"{quoted(answer[row])} is not among the options "
+            f"{listed(choices.lists[choices.of_question[question.codes[row]]])}, nor are "
+            f"{unknown.mean():.0%} of all answers. Spell the answers and the options alike.",
             votes.rows[row],
             ledger.columns.get("answer", ""),
         )
@@ -228,8 +232,9 @@ def _check_confidence(votes: Votes, choices: Choices, ledger: Ledger) -> None:
     low = confidence < 1 / np.maximum(choices.sizes(), 2)[votes["question"].codes] - 0.005
     if low.sum() > max(2, 0.25 * (~np.isnan(confidence)).sum()):
         ledger.warnings.append(
-            f"Confidence is not used: {low.sum() / (~np.isnan(confidence)).sum():.0%} of it is below a blind guess. It "
-            "must be the chance that one's own answer is right, from 0.5 to 1 with two options."
+            f"Confidence is not used: {low.sum() / (~np.isnan(confidence)).sum():.0%} of it is below a "
+            "blind guess. It must be the chance that one's own answer is right, from 0.5 to 1 with two "
+            "options."
         )
         ledger.drop_one(None, header, "", "not the chance that one's own answer is right")
         del votes.numbers["confidence"]

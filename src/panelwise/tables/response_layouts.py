@@ -28,10 +28,7 @@ def find_votes(grid: Grid, options: ResponseOptions, codes: Codes, ledger: Ledge
     roles = Roles(grid, ledger)
     roles.take_named(["question", "respondent"], options)
     roles.find(["question"])
-    if "question" not in roles and (
-        forms.recognises(grid) or "," in options.get("answer", "") + options.get("estimate", "")
-    ):
-        grid.origin = "form" if forms.recognises(grid) else grid.origin
+    if "question" not in roles and _is_questionnaire(grid, options):
         return read_questionnaire(grid, roles, options, codes, ledger)
     roles.take_named(["answer", "option", *NUMBERS], options)
     roles.find([*_TEXTS, "option", *NUMBERS])
@@ -57,6 +54,16 @@ def find_votes(grid: Grid, options: ResponseOptions, codes: Codes, ledger: Ledge
     if "question" in roles:
         roles.require(["respondent"])
     return _long(grid, roles, options, ledger)
+
+
+def _is_questionnaire(grid: Grid, options: ResponseOptions) -> bool:
+    """Whether this is a form, and not a long table that has a timestamp, or the user lists its questions."""
+    keys = set(map(bare_key, grid.headers))
+    named = options.get("answer", "") + options.get("estimate", "")
+    has_values = named or any(keys & role_ranks(role).keys() for role in _VALUES)
+    if forms.recognises(grid) and not (has_values and keys & role_ranks("question", weak=True).keys()):
+        grid.origin = "form"
+    return grid.origin == "form" or "," in named
 
 
 def _respondents_across(grid: Grid, roles: Roles, ledger: Ledger) -> tuple[Grid, Roles]:

@@ -118,7 +118,7 @@ def known_headers() -> frozenset[str]:
 
 def describes_the_row(header: str) -> bool:
     """Whether a column plainly holds something other than scores or answers."""
-    key = bare_key(header)
+    key = header_key(header) if header.endswith("]") else bare_key(header)
     if _ABOUT_THE_ROW.fullmatch(key) or key in ranks(ANYONE) or re.search(r"[\s_]id$", folded(header)):
         return True
     return any(key in role_ranks(role) for role in ("person", "rater", "respondent", "time", "team", "run"))

@@ -11,7 +11,8 @@ _NUMBER = r"-?\d+(?:\.\d+)?"
 _RANGE = rf"({_NUMBER}) ?(?:[-–—~〜:]|\.\.\.?|to) ?\+?({_NUMBER})"
 _POINTS = r" ?(?:points?|pts?\.?|marks?|点満点|点|段階)?"
 _IN_HEADER = re.compile(
-    r"(?P<name>.*?\S) ?(?:[(（](?P<bracketed>[^()（）]+)[)）]|\[(?P<square>[^\[\]]*[^\[\]\d][^\[\]]*)\]|(?P<slashed> [/／] ?[\d.]+))"
+    r"(?P<name>.*?\S) ?(?:[(（](?P<bracketed>[^()（）]+)[)）]"
+    r"|\[(?P<square>[^\[\]]*[^\[\]\d][^\[\]]*)\]|(?P<slashed> [/／] ?[\d.]+))"
 )
 _MAXIMUM = re.compile(rf"(?:max(?:imum)?[.: ]*|out of |of |/ ?)?(\d{{1,3}}(?:\.\d+)?|1000){_POINTS}")
 _HOW = 'Give it like 1-5, or "Method=0-10,Figures=0-5", or as words from the lowest up: "Weak,Fair,Good".'

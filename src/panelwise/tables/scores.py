@@ -42,7 +42,8 @@ def read_scores(marks: Marks, stated: StatedScale, decimal: str | None, ledger: 
 
 def ask_for_words(words: list[str]) -> str:
     return (
-        f"the scores are words ({listed(words)}), and their order is not known. List them all from the lowest "
+        f"the scores are words ({listed(words)}), and their order is not known. List them all from the "
+        "lowest "
         'up, like --scale "Weak,Fair,Good,Strong", or with their values, like --scale "F=0,C=2,A=4".'
     )
 
@@ -124,8 +125,8 @@ def stray_scores(marks: Marks, score: Floats, scales: Scales, ledger: Ledger) ->
         rest = score[alike if alike.any() else ~doubtful]
         raise ledger.error(
             f"{quoted(marks['score'][first])} lies apart from the other scores, which run from "
-            f"{show_scale((rest.min(), rest.max()))}, and may be a slip or a code for a missing score. Give the "
-            f"scale, like --scale={rest.min():g}-{rest.max():g}; scores outside it are left out.",
+            f"{show_scale((rest.min(), rest.max()))}, and may be a slip or a code for a missing score. Give "
+            f"the scale, like --scale={rest.min():g}-{rest.max():g}; scores outside it are left out.",
             marks.rows[first],
             marks["header"][first],
         )
@@ -184,8 +185,8 @@ def _refuse_mixed_units(numbers: Numbers, marks: Marks, ledger: Ledger) -> None:
     if clashes:
         row, other = clashes[0]
         raise ledger.error(
-            f"{quoted(marks['score'][row])} and {quoted(marks['score'][other])} are on different scales. Write "
-            "all of a criterion's scores on one.",
+            f"{quoted(marks['score'][row])} and {quoted(marks['score'][other])} are on different scales. "
+            "Write all of a criterion's scores on one.",
             marks.rows[row],
             marks["header"][row],
         )

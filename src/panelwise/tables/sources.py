@@ -82,7 +82,8 @@ def _bytes(path: Path) -> bytes:
             raise InputError(f"{path} is a folder. Give the files in it.")
         if path.stat().st_size > limits.FILE_BYTES:
             raise InputError(
-                f"{path} is larger than {limits.FILE_BYTES // 10**9} GB. Split it, or keep only the columns needed."
+                f"{path} is larger than {limits.FILE_BYTES // 10**9} GB. Split it, or keep only the columns "
+                "needed."
             )
         data = path.read_bytes()
     except OSError as error:
@@ -119,7 +120,8 @@ def _open(options: RatingOptions, expected: Collection[str], ledger: Ledger) -> 
     if pages or canvas.recognises(found):
         if grids or (pages and found):
             raise ledger.error(
-                "these files are of different kinds. Run `panelwise check` on each, and give the tidy.csv files together."
+                "these files are of different kinds. Run `panelwise check` on each, and give the tidy.csv "
+                "files together."
             )
         return moodle.read(pages, ledger) if pages else _canvas(found, options, ledger)
     return [*grids, records.to_grid(found, ledger)] if found or not grids else grids

@@ -47,8 +47,8 @@ def _persons(marks: Marks, like: Ratings, ledger: Ledger) -> Column:
         twin = unpadded.get(name.lstrip("0"))
         if twin or len(unknown) == len(persons.used()) > 2:
             raise ledger.error(
-                f"{quoted(name)} is not in the ratings, whose ids look like {quoted(twin or names[0])}. Write "
-                "the ids as they are there.",
+                f"{quoted(name)} is not in the ratings, whose ids look like {quoted(twin or names[0])}. "
+                "Write the ids as they are there.",
                 marks.rows[persons.equals(name).argmax()],
                 ledger.columns.get("person", ""),
             )
@@ -117,7 +117,7 @@ def _bounds(like: Ratings) -> Scales:
 
 
 def _likely_scale(score: Floats) -> Scale:
-    """Staff may go beyond the peers' range, unless so many scores are at its top that it must be the ceiling."""
+    """Staff may go beyond the peers' range, unless its top is so common that it must be the ceiling."""
     low, high = float(score.min()), float(score.max())
     is_ceiling = (score == high).sum() >= max(10, 0.03 * len(score))
     return min(0.0, 2 * low), high if is_ceiling else max(2 * high, high + 1)

@@ -63,7 +63,7 @@ def _members(table: pl.DataFrame, role: str) -> list[list[str]]:
 
 
 def _links(table: pl.DataFrame, ratings: Ratings) -> pl.DataFrame:
-    """The largest subset's busiest raters, whose severity is best known, each take another's best-known work."""
+    """The largest subset's best-known raters each take the best-known work of another subset."""
     raters = table.filter(subset=0)["rater"].value_counts().sort("count", "rater", descending=[True, False])
     names = raters["rater"].to_list()
     works = (

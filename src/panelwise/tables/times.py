@@ -58,8 +58,8 @@ def read_times(cells: Column, rows: Integers, header: str, ledger: Ledger, dates
         example = int((times != other).arg_true()[0])
         if not times.rank("dense").equals(other.rank("dense")):
             raise ledger.error(
-                f"{quoted(cells.values[example])} may have the day or the month first. Give --dates day-first "
-                "or --dates month-first.",
+                f"{quoted(cells.values[example])} may have the day or the month first. Give --dates "
+                "day-first or --dates month-first.",
                 rows[np.argmax(cells.codes == example)],
                 header,
             )

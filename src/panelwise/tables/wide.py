@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from panelwise.errors import InputError
 from panelwise.tables.column import Column, distinct, joint_key
@@ -13,12 +12,11 @@ from panelwise.tables.formats import forms
 from panelwise.tables.grid import Grid
 from panelwise.tables.ledger import Ledger
 from panelwise.tables.marks import IDS, Marks
-from panelwise.tables.numbers import holds_numbers
 from panelwise.tables.options import RatingOptions
-from panelwise.tables.roles import COMMENT, TOTAL, Roles, bare_key, describes_the_row, role_ranks
-from panelwise.tables.scales import parse_scale, scale_in_header
-from panelwise.tables.scores import ask_for_words
-from panelwise.tables.text import folded, id_key, id_keys, is_missing, listed, quoted, yes_no
+from panelwise.tables.roles import TOTAL, Roles, bare_key, role_ranks
+from panelwise.tables.scales import scale_in_header
+from panelwise.tables.score_columns import may_be_judged, score_columns
+from panelwise.tables.text import folded, id_key, id_keys, listed, quoted
 
 _PLURAL = {"criterion": "criteria", "task": "tasks", "rater": "raters", "person": "persons"}
 _SOUNDS_LIKE = {
@@ -34,8 +32,8 @@ _SOUNDS_LIKE = {
         r"^(task|assignment|essay|homework|hw|week|prompt|report|lab)[ _]?(\d+|[a-z])$|^課題|^第\d+回"
     ),
     "criterion": re.compile(
-        r"^(criterion|item|c|q)[ _]?\d+$|content|organi[sz]ation|structure|grammar|clarity|style|method|accuracy|"
-        r"delivery|originality|vocabulary|fluency|coherence|argument|内容|構成|表現"
+        r"^(criterion|item|c|q)[ _]?\d+$|content|organi[sz]ation|structure|grammar|clarity|style|"
+        r"method|accuracy|delivery|originality|vocabulary|fluency|coherence|argument|内容|構成|表現"
     ),
 }
 _BRACKETED = re.compile(r"(.*?) ?\[(.+)\]")
@@ -59,7 +57,7 @@ class Wide:
         grid, roles = self.grid, self.roles
         if "person" not in roles and "rater" not in roles:
             self._use_first_column()
-        places = named or self._without_totals(self._score_columns())
+        places = named or score_columns(grid, roles, self.options, self.ledger)
         across = self._across(places, bool(named))
         names, scales = zip(*(scale_in_header(grid.asked(place)) for place in places), strict=True)
         if len(set(names)) < len(names):
@@ -104,65 +102,6 @@ class Wide:
         roles[
             "rater" if across == "persons" or (not across and _sounds_like(others, "person")) else "person"
         ] = 0
-
-    def _score_columns(self) -> list[int]:
-        grid = self.grid
-        words = {id_key(word) for word in parse_scale(self.options.get("scale")).words}
-        matrix = "person" not in self.roles or "rater" not in self.roles
-        free = [
-            place
-            for place in self.roles.free()
-            if not COMMENT.search(folded(grid.asked(place)))
-            and not forms.is_automatic(grid, place)
-            and (not describes_the_row(grid.asked(place)) or (matrix and self._named_in_rows(place)))
-        ]
-        places = [
-            place
-            for place in free
-            if holds_numbers(grid[place])
-            or (words and grid[place].share(lambda text: id_key(text) in words) >= 0.5)
-        ]
-        others = [place for place in free if place not in places]
-        worded = [place for place in others if _few_words(grid[place])]
-        if (
-            not places
-            and worded
-            and all(grid[place].share(lambda text: yes_no(text) is not None) == 1 for place in worded)
-        ):
-            return worded
-        vocabulary = [set(grid[place].used()) for place in worded]
-        shared = [words for words in vocabulary if sum(bool(words & other) for other in vocabulary) > 1]
-        if ((shared or (worded and not places)) and not matrix) or (shared and not places):
-            said = sorted(word for word in set().union(*(shared or vocabulary)) if not is_missing(word))
-            if not places or not all(yes_no(word) is not None for word in said):
-                cure = " If they are not scores, name the columns that are with --score."
-                raise self.ledger.error(ask_for_words(said) + cure, column=grid.headers[worded[-1]])
-        if not places:
-            self.roles.require(["score"])
-        return places
-
-    def _named_in_rows(self, place: int) -> bool:
-        """In a class matrix, a column headed "Max" or "No" is a classmate."""
-        return any(
-            self.grid.headers[place] in self.grid[self.roles[role]].values[:2000]
-            for role in ("person", "rater")
-            if role in self.roles
-        )
-
-    def _without_totals(self, places: list[int]) -> list[int]:
-        grid = self.grid
-        totals = [
-            place
-            for place in places
-            if TOTAL.fullmatch(bare_key(grid.asked(place))) and not self._named_in_rows(place)
-        ]
-        if len(places) > 3 and not totals and _is_sum([grid[place] for place in places]):
-            totals = places[-1:]
-        if len(totals) == len(places):
-            totals = totals[1:]
-        for place in totals:
-            self.ledger.drop_one(None, grid.headers[place], "", "a total, not a criterion")
-        return [place for place in places if place not in totals]
 
     def _across(self, places: list[int], named: bool) -> str:
         """The role that the score columns stand for."""
@@ -221,7 +160,8 @@ class Wide:
             if outer and across == "person":
                 loose = next(name for name, match in zip(names, split, strict=True) if not match)
                 raise self.ledger.error(
-                    "this column names nobody, unlike the others. List the score columns with --score, or delete it.",
+                    "this column names nobody, unlike the others. List the score columns with --score, or "
+                    "delete it.",
                     column=loose,
                 )
             return {across: names}
@@ -241,7 +181,7 @@ class Wide:
         return {across: people, "criterion": rest}
 
     def _refuse_if_an_id_column_is_missed(self, marks: Marks, across: str, places: list[int]) -> None:
-        """Rows that repeat suggest that the columns are criteria, and that a column of names went unnoticed."""
+        """Repeated rows suggest that the columns are criteria, and a column of names went unnoticed."""
         if "across" in self.options:
             return
         roles = [role for role in (*IDS, "run") if role in marks.columns]
@@ -253,9 +193,7 @@ class Wide:
             for place in self.roles.free()
             if place not in places
             and self.grid.origin == "form"
-            and not forms.is_automatic(self.grid, place)
-            and not describes_the_row(self.grid.asked(place))
-            and not COMMENT.search(folded(self.grid.asked(place)))
+            and may_be_judged(self.grid, place)
             and self.grid[place].blank.mean() < 0.1
             and self.grid[place].share(lambda text: len(text) < 40) == 1
         ]
@@ -271,24 +209,12 @@ class Wide:
 
     def _which_way(self, headers: Sequence[str]) -> InputError:
         return self.ledger.error(
-            f"it is not clear whether the columns ({listed(headers, 3)}) give the scores or receive them. Give "
-            "--across raters or --across persons."
+            f"it is not clear whether the columns ({listed(headers, 3)}) give the scores or receive them. "
+            "Give --across raters or --across persons."
         )
 
 
 def _sounds_like(headers: Sequence[str], role: str) -> bool:
-    return sum(bool(_SOUNDS_LIKE[role].search(folded(scale_in_header(header)[0]))) for header in headers) * 2 >= max(
-        len(headers), 1
-    )
-
-
-def _few_words(column: Column) -> bool:
-    said = [text for text in column.used() if not is_missing(text)] if len(column.values) <= 15 else []
-    return bool(said) and max(map(len, said)) <= 40
-
-
-def _is_sum(columns: list[Column]) -> bool:
-    """Whether the last column adds up the others."""
-    numbers = np.array([column.series().cast(pl.Float64, strict=False).to_numpy() for column in columns])
-    whole = numbers[:, ~np.isnan(numbers).any(axis=0)]
-    return len(np.unique(whole[-1])) > 2 and bool(np.allclose(whole[:-1].sum(axis=0), whole[-1]))
+    return sum(
+        bool(_SOUNDS_LIKE[role].search(folded(scale_in_header(header)[0]))) for header in headers
+    ) * 2 >= max(len(headers), 1)

@@ -27,7 +27,8 @@ def read(records: Records, ledger: Ledger) -> Marks:
     """A mark for each criterion of each assessment. An assessment's row is its place in the rubric's list."""
     if not is_whole(records):
         raise ledger.error(
-            "Canvas keeps the scores in the rubric and their authors in the list of peer reviews. Give both files."
+            "Canvas keeps the scores in the rubric and their authors in the list of peer reviews. Give "
+            "both files."
         )
     try:
         return _join(records, ledger)

@@ -111,7 +111,8 @@ class Specification:
         for role in ("person", "rater"):
             if role not in roles:
                 raise self.ledger.error(
-                    f"nothing says which of the facets {choices} is the {role}. Name it with {option_name(role)}."
+                    f"nothing says which of the facets {choices} is the {role}. Name it with "
+                    f"{option_name(role)}."
                 )
         for role in ("criterion", "task"):
             give(
@@ -154,14 +155,16 @@ class Specification:
                 numbers = numbers_of(text, row, self.ledger)
                 if numbers is None and id_key(text) not in by_label[at]:
                     raise self.ledger.error(
-                        f"{quoted(text)} is no element of the facet {quoted(self.facets[at].name)}. Correct the line.",
+                        f"{quoted(text)} is no element of the facet {quoted(self.facets[at].name)}. Correct "
+                        "the line.",
                         row,
                     )
                 ranges.append(numbers or range(by_label[at][id_key(text)], by_label[at][id_key(text)] + 1))
             width = max(map(len, ranges))
             if sum(len(numbers) > 1 for numbers in ranges) > 1 or any(parts[width:]):
                 raise self.ledger.error(
-                    "the scores do not match the elements. A line has at most one range, and one score for each of its elements.",
+                    "the scores do not match the elements. A line has at most one range, and one score for "
+                    "each of its elements.",
                     row,
                 )
             if (total := total + width * max(repeats, 1)) > limits.EXPANDED:
@@ -184,7 +187,7 @@ class Specification:
             number = numbers_of(facet, row, self.ledger)
             if not number or len(list(filter(None, rest))) != 1 or not 1 <= number[0] <= self.count:
                 raise self.ledger.error(
-                    'Dvalues= is supported only with a facet and its elements, like "4, 1-2". Put the rest in the data.',
+                    'Dvalues= is supported only in the form "4, 1-2". Put these elements in the data.',
                     row,
                 )
             fixed[number[0] - 1] = rest[0]
@@ -208,7 +211,8 @@ class Specification:
         own = {at for model in models for at in model.own_scales}
         if odd := [self.facets[at].name for at in sorted(own - {roles.get("task"), roles.get("criterion")})]:
             self.ledger.warnings.append(
-                f"Models= gives each element of {listed(odd)} its own scale (#). Here only tasks and criteria have their own."
+                f"Models= gives each element of {listed(odd)} its own scale (#). Here only tasks and "
+                "criteria have their own."
             )
         return "partial-credit" if own or len(models) > 1 else "many-facet"
 
@@ -230,7 +234,8 @@ class Specification:
                 anchors += [(role, name, 0.0) for name in names.values()]
             elif facet.code == "G" and not _only_centres(facet, origin, role):
                 raise self.ledger.error(
-                    f"group anchoring (G) of {quoted(facet.name)} is supported only for one group of all its elements, with mean 0. Anchor single elements with A."
+                    f"group anchoring (G) of {quoted(facet.name)} is supported only for one group of all "
+                    "its elements, with mean 0. Anchor single elements with A."
                 )
         schema = {"facet": pl.String, "element": pl.String, "measure": pl.Float64}
         return pl.DataFrame(anchors, schema, orient="row") if anchors else None

@@ -65,7 +65,7 @@ def lines_of(text: str, first_row: int = 0) -> list[Line]:
 
 
 def entries_of(lines: list[Line], ledger: Ledger) -> list[Entry]:
-    """The keywords that matter, in order. One that would change the analysis and is not supported is refused."""
+    """The keywords that matter, in order. An unsupported one that would change the analysis is refused."""
     entries: list[Entry] = []
     for row, line in lines:
         if match := _KEYWORD.fullmatch(line):

@@ -11,25 +11,32 @@ from panelwise.tables.text import folded, header_key, id_keys, listed
 TITLE = "title"
 """Given as --person, it says that a grid question's title names the person, and its rows the criteria."""
 
-_TIMES = frozenset(["timestamp", "completiontime", "タイムスタンプ", "完了時刻"])
+TIMES = frozenset(["timestamp", "completiontime", "タイムスタンプ", "完了時刻"])
 _AUTOMATIC = re.compile(
     r"id|starttime|lastmodifiedtime|totalpoints|quizfeedback|開始時刻|最終変更時刻|合計点数"
 )
 _ADDRESS = re.compile(r"(your)?(email(address)?|username)|メール(アドレス)?|ユーザー名")
 _OWN_NAME = re.compile(
-    r"\byour\b.*\b(name|id|number)\b|who are you\W*$|(あなた|自分|評価者|回答者)の?(学籍|学生|出席|お?名前|氏名|id)"
+    r"\byour\b.*\b(name|id|number)\b|who are you\W*$"
+    r"|(あなた|自分|評価者|回答者)の?(学籍|学生|出席|お?名前|氏名|id)"
+)
+_OWN_GROUP = re.compile(
+    r"^(what is )?your (team|group|class|section|age)\W*$|\b(team|group) are you (in|on)\b|how old are you"
+    r"|(あなた|自分)の(班|グループ|チーム|クラス|学年|年齢)"
 )
 _RATED = re.compile(
-    r"\bwhose\b|\bwho(m| are you \w+| did you| is being| presented| wrote)|\bbeing (rated|reviewed|assessed|evaluated)"
+    r"\bwhose\b|\bwho(m| are you \w+| did you| is being| presented| wrote)|\bname of the\b"
+    r"|\b(being|you are) (rat|review|assess|evaluat|mark|grad)(ed|ing)"
     r"|\b(which|what) (team|group|student|classmate|presenter)\b(?!.*\byou (in|on)\b)"
-    r"|\byou are (rating|reviewing|assessing|evaluating|marking|grading)|\b(presenter|reviewee|author|speaker)('s)? (name|id)"
-    r"|\bname of the\b|(発表者|被評価者|評価対象者?|相手|作者|著者|提出者)の|評価(する|した)(人|相手|班|グループ|チーム)|誰の|発表(班|グループ)"
+    r"|\b(presenter|reviewee|author|speaker)('s)? (name|id)"
+    r"|(発表者|被評価者|評価対象者?|相手|作者|著者|提出者)の(学籍|学生|出席|お?名前|氏名|番号|班|グループ|id)"
+    r"|評価(する|した)(人|相手|班|グループ|チーム)|誰の|発表(班|グループ)"
 )
 
 
 def recognises(grid: Grid) -> bool:
     return grid.origin == "form" or (
-        grid.origin == "sheet" and any(header_key(header) in _TIMES for header in grid.headers)
+        grid.origin == "sheet" and any(header_key(header) in TIMES for header in grid.headers)
     )
 
 
@@ -37,18 +44,18 @@ def is_automatic(grid: Grid, place: int) -> bool:
     """Whether the system, not the respondent, filled this column."""
     key = header_key(grid.headers[place])
     return grid.origin == "form" and bool(
-        _AUTOMATIC.fullmatch(key) or _ADDRESS.fullmatch(key) or key in _TIMES
+        _AUTOMATIC.fullmatch(key) or _ADDRESS.fullmatch(key) or key in TIMES
     )
+
+
+def is_about_the_sender(grid: Grid, place: int) -> bool:
+    return is_automatic(grid, place) or _asks(_OWN_NAME, grid, place) or _asks(_OWN_GROUP, grid, place)
 
 
 def find_people(grid: Grid, roles: Roles, ledger: Ledger, across: str | None) -> None:
     """Find who is rated, where a question asks that, and who filled in the form."""
     if "person" not in roles and across != "person":
         asks = [place for place in roles.free() if asks_who_is_rated(grid, place)]
-        # "発表者の声" is a criterion; a name or number is not on a short numeric scale.
-        asks = [
-            place for place in asks if grid[place].share(lambda text: re.match(r"\d(\D|$)", folded(text))) < 1
-        ] or asks[:1] * (len(asks) == 1)
         if asks:
             roles["person"] = asks[0]
         elif "score" in roles and "rater" in roles:

@@ -81,7 +81,7 @@ def recognises(text: bytes) -> bool:
 
 
 def read(pages: Sequence[bytes], ledger: Ledger) -> Marks:
-    """The reviews on all the pages. Each is listed under its author and under its reviewer, and counts once."""
+    """The reviews on all the pages. Each is listed under its author and its reviewer, and counts once."""
     reviews: dict[tuple[str, str, str], tuple[int, list[str]]] = {}
     names: dict[str, str] = {}
     scales, listed_people, overridden = {}, set(), []
@@ -118,8 +118,8 @@ def read(pages: Sequence[bytes], ledger: Ledger) -> Marks:
                     reviews[task, author, reviewer] = number * ROWS_PER_FILE + cell.row, texts
     if unseen := {author for task, author, _ in reviews if (task, author) not in listed_people}:
         ledger.warnings.append(
-            f"The saved pages lack the rows of {counted(len(unseen), 'author')}, so some of their reviews may be "
-            "missing. Save every page of the report, and give all the files."
+            f"The saved pages lack the rows of {counted(len(unseen), 'author')}, so some of their reviews "
+            "may be missing. Save every page of the report, and give all the files."
         )
     if overridden:
         ledger.warnings.append(f"Grades overridden in Moodle are not carried over: {listed(overridden)}.")
@@ -138,11 +138,12 @@ def read(pages: Sequence[bytes], ledger: Ledger) -> Marks:
 
 def _parse(data: bytes, number: int, ledger: Ledger) -> _Page:
     page, name = _Page(), ledger.paths[number].name
-    page.feed(data.decode())
+    # The standard parser stops dead at a malformed "<![", and the report has no use for such sections.
+    page.feed(data.decode().replace("<![", "<!"))
     if not any("participant" in cell.classes for cell in page.cells):
         raise InputError(
-            f"{name} is a web page with no Moodle Workshop grades report in it. Save the workshop's page in the "
-            "grading evaluation phase, or copy the table into a spreadsheet."
+            f"{name} is a web page with no Moodle Workshop grades report in it. Save the workshop's page in "
+            "the grading evaluation phase, or copy the table into a spreadsheet."
         )
     if page.is_cut_off:
         raise InputError(f"{name} ends in the middle of the report. Save the page again once it has loaded.")

@@ -31,10 +31,12 @@ def read_sheet(data: bytes, name: str, sheet: str | None, expected: Collection[s
         loaded = [book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string") for title in titles]
         shown = [page for page in loaded if page.visible == "visible"] or loaded
         sheets = {page.name: Cells(page.to_polars()) for page in shown}
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
+    except InputError:
+        raise
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError):
         raise InputError(
-            f"{name} is not a workbook that can be opened. If it is an archive, unpack it; if it has a password "
-            "or is damaged, save it again as .xlsx or CSV."
+            f"{name} is not a workbook that can be opened. If it is an archive, unpack it; if it has a "
+            "password or is damaged, save it again as .xlsx or CSV."
         ) from None
     strength = {title: header_strength(cells, expected) for title, cells in sheets.items()}
     best = [title for title in sheets if strength[title] == max(strength.values())]
