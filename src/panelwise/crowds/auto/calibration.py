@@ -10,16 +10,18 @@ from panelwise.crowds.verdict import Floats
 _FACTOR_SD, _SHIFT_SD = 0.5, 0.4
 
 
-def calibrate(support: Floats, log_prior: Floats, menu: Groups, key: Floats) -> tuple[Floats, float]:
+def calibrate(model: Floats, log_prior: Floats, menu: Groups, key: Floats) -> tuple[Floats, float]:
     """Fit a logistic regression to the known answers, with priors centred on leaving the model as it is.
 
-    All arrays are options × questions, and `key` marks the known answers with 1. Returns the corrected log
-    scores, and the factor put on the evidence.
+    All arrays are options × questions, `model` holds log scores that include `log_prior`, and `key` marks
+    the known answers with 1. Returns the corrected scores, and the factor put on the evidence.
     """
     from scipy.optimize import minimize
 
     offered, known = np.isfinite(log_prior), key.sum(0)
-    terms = np.array([support, np.where(offered, log_prior, 0)])
+    # Bounded, so that an option that the model rules out can still be the known answer.
+    terms = np.where(offered, [np.maximum(model - model.max(0), -30), log_prior], 0)
+    terms[0] -= terms[1]
 
     def scores(steps: Floats) -> Floats:
         shifts = menu.spread(_SHIFT_SD * steps[2:].reshape(-1, menu.count))

@@ -9,8 +9,10 @@ class Constants:
 
     discount: float = 0.85
     """How much of what a respondent expected of the others is taken off their own answer."""
+    own_share: float = 0.5
+    """How much of that is their own predicted share. The rest is everyone's mean, which is steadier."""
     prior_weight: float = 0.3
-    """The power to which the mean predicted shares are raised to give a question's prior."""
+    """The power to which the crowd's mean prediction is raised to give a question's prior."""
     trust: float = 0.65
     """The most of the consensus's variance that is truth. The rest is error that the skilled share."""
     faint: float = 0.15

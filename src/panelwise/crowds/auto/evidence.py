@@ -40,8 +40,8 @@ class Evidence:
     """Options × questions: where the survey has each option."""
     rivals: float
     """How many wrong options draw votes, in effect."""
-    predicted: bool
-    """Whether anyone predicted the others' answers."""
+    pool: Floats
+    """Options × questions: the mean stated probability where nobody predicted the others, or else NaN."""
 
 
 def gather(survey: Survey, constants: Constants) -> Evidence:
@@ -51,20 +51,22 @@ def gather(survey: Survey, constants: Constants) -> Evidence:
     centre = asked.spread(even)
     voted = np.where(survey.choice >= 0, np.arange(survey.width)[:, None] == survey.choice, np.nan)
 
-    def surprise(belief: Floats, predicted: Floats) -> tuple[Floats, Floats]:
+    def surprise(belief: Floats, predicted: Floats, own_share: float) -> tuple[Floats, Floats]:
         expected = asked.mean(predicted)
-        filled = _first(predicted, asked.spread(expected))
-        return belief - centre - constants.discount * (filled - centre), expected
+        mean = asked.spread(expected)
+        blend = mean + own_share * np.nan_to_num(predicted - mean)
+        return belief - centre - constants.discount * (blend - centre), expected
 
     conviction = _conviction(survey, asked)
     surprises, expectations = [], []
     if survey.responses.predicted is not None:
-        of_votes, expected = surprise(voted, survey.responses.predicted.T)
+        of_votes, expected = surprise(voted, survey.responses.predicted.T, constants.own_share)
         surprises.append(conviction * of_votes)
         expectations.append(expected)
     if survey.has("predicted_probability"):
         predicted = _yes_no(survey, survey.column("predicted_probability"))
-        of_beliefs, expected = surprise(_yes_no(survey, survey.probability), predicted)
+        # Someone's two probabilities share their way of using the scale, so their own prediction is best.
+        of_beliefs, expected = surprise(_yes_no(survey, survey.probability), predicted, 1)
         surprises.append(of_beliefs)
         expectations.append(expected)
     evidence = _first(_yes_no(survey, survey.column("probability")) - centre, conviction * (voted - centre))
@@ -73,6 +75,7 @@ def gather(survey: Survey, constants: Constants) -> Evidence:
         evidence = _first(_mean_given(surprises), evidence)
         prior = (1 - _HEDGE) * _first(_mean_given(expectations), even) + _HEDGE * even
 
+    pool = asked.mean(_yes_no(survey, survey.probability)) * (np.nan if surprises else 1)
     sizes = asked.spread(counts)
     used = ~np.isnan(evidence[0]) & (sizes > 1)
     places, menu = _menus(survey)
@@ -82,10 +85,8 @@ def gather(survey: Survey, constants: Constants) -> Evidence:
         contrasts @ np.take_along_axis(evidence[:, used], question.spread(places), 0) * sizes[used] ** 0.5
     )
     scale = float(np.sqrt((values**2).sum() / max((sizes[used] - 1).sum(), 1)))
-    # A predicted probability is a belief about the answer. A predicted share is a more extreme stand-in.
-    power = 1 if survey.has("predicted_probability") else constants.prior_weight
     with np.errstate(divide="ignore"):
-        log_prior = np.log(np.take_along_axis(prior, places, 0) ** power * (even > 0))
+        log_prior = np.log(np.take_along_axis(prior, places, 0) ** constants.prior_weight * (even > 0))
     return Evidence(
         values / scale if scale > 1e-12 else np.zeros_like(values),
         scale,
@@ -97,7 +98,7 @@ def gather(survey: Survey, constants: Constants) -> Evidence:
         contrasts,
         places,
         _rivals(survey),
-        bool(surprises),
+        np.take_along_axis(pool, places, 0),
     )
 
 

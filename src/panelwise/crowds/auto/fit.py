@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from panelwise.crowds.auto.consensus import Consensus, Sums, infer, softmax
 from panelwise.crowds.auto.constants import Constants
@@ -13,8 +14,11 @@ from panelwise.progress import announce
 
 _MOST_ROUNDS = 1000
 _TOLERANCE = 2e-4
-# It takes this many other questions for their votes to move a base rate's prior halfway.
-_VOTED_RATE_QUESTIONS = 50
+# No option starts with less than this share of an even base rate.
+_LEAST_START = 0.2
+# A base rate is learned from the crowd, so it must not outvote the crowd. It may be as strong as 9 to 1,
+# or as this share of the strongest evidence on any question.
+_ALLOWED_BASE, _BASE_TO_EVIDENCE = np.log(9), 0.8
 
 
 @dataclass(frozen=True)
@@ -64,9 +68,18 @@ def fit(evidence: Evidence, ruled_out: Floats, constants: Constants) -> Fit:
         base = rates.given(whole.probabilities)
         impression_variance = _impression_variance(whole, impression_variance, counts, panel.mean_skill)
 
+    offered = np.isfinite(evidence.log_prior)
+    allowed = max(_ALLOWED_BASE, _BASE_TO_EVIDENCE * _range(whole.support, offered).max())
+    base *= allowed / np.maximum(_range(base, offered), allowed)
     # Errors gather on a few rivals, so a lead is worth about log2(rivals + 1), where a normal law says K / 2.
     temper = 2 * np.log2(np.minimum(counts, 1 + evidence.rivals)) / counts
     return Fit(temper * whole.support, evidence.log_prior + temper * base, panel, trust, rounds, converged)
+
+
+def _range(scores: Floats, offered: NDArray[np.bool_]) -> Floats:
+    """How far each question's best option is above its worst."""
+    gaps: Floats = np.where(offered, scores, -np.inf).max(0) - np.where(offered, scores, np.inf).min(0)
+    return gaps
 
 
 def _impression_variance(whole: Consensus, old: float, counts: Floats, mean_skill: float) -> float:
@@ -85,15 +98,25 @@ class _BaseRates:
         expected = softmax(evidence.log_prior)
         self.above_even = expected - np.isfinite(evidence.log_prior) / counts
         self._expected = self._menu.others(expected * self._answered) + PRIOR_COUNT / counts
-        start = 1 / counts
-        if not evidence.predicted:
-            # Where one option wins every question, nothing tells skill from lean, and only this is left.
-            lead = evidence.contrasts.T @ np.nan_to_num(evidence.question.mean(evidence.values))
-            lead = self._menu.others(lead * evidence.scale / np.sqrt(counts))
-            start = start + lead / (self._menu.others(self._answered) + _VOTED_RATE_QUESTIONS)
-        self._start = PRIOR_COUNT * start
+        self._start = PRIOR_COUNT * np.maximum(1 + counts * _constant_lead(evidence), _LEAST_START) / counts
 
     def given(self, probabilities: Floats) -> Floats:
         """The log of the ratio, as options × questions."""
         found = self._menu.others(probabilities * self._answered) + self._start
-        return np.log(found / self._expected)
+        ratios: Floats = found / self._expected
+        return np.log(ratios)
+
+
+def _constant_lead(evidence: Evidence) -> Floats:
+    """Each option's mean lead on the other questions of its menu, as far as it is the same on all of them.
+
+    Where one option wins every question, nothing tells skill from lean, and only this is left to go on.
+    """
+    menu, answered = evidence.menu, evidence.question.sizes > 0
+    means = np.nan_to_num(evidence.question.mean(evidence.values))
+    sameness = (menu.total(means) ** 2).sum(0) / (
+        menu.total(answered) * menu.total((means**2).sum(0)) + 1e-12
+    )
+    lead = evidence.contrasts.T @ menu.others(means) / (menu.others(answered) + 1)
+    shares: Floats = menu.spread(sameness) ** 2 * lead / np.sqrt(np.maximum(evidence.option_counts, 1))
+    return shares

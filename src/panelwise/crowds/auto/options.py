@@ -12,6 +12,8 @@ from panelwise.crowds.verdict import Convergence, Verdict
 from panelwise.errors import InputError
 
 MOST_CELLS = 20_000_000
+# The share of questions on which the responses are taken to be no guide at all, so that nothing is certain.
+_MISLED = 0.01
 
 
 def choose(survey: Survey, constants: Constants) -> Verdict:
@@ -25,20 +27,19 @@ def choose(survey: Survey, constants: Constants) -> Verdict:
     key = (evidence.places == (np.nan if survey.known is None else survey.known)).astype(float)
     known = key.any(0)
     fitted = fit(evidence, np.where(known & (key == 0), -np.inf, 0), constants)
-    scores, details, notes = (
-        fitted.support + fitted.log_prior,
-        {"trust": fitted.trust, "rounds": fitted.rounds},
-        [],
-    )
+    scores = _toward_pool(fitted.support + fitted.log_prior, evidence.pool)
+    details, notes = {"trust": fitted.trust, "rounds": fitted.rounds}, []
     answered = evidence.question.sizes > 0
     if (known & answered).any():
-        scores, factor = calibrate(fitted.support, fitted.log_prior, evidence.menu, key * answered)
+        scores, factor = calibrate(scores, fitted.log_prior, evidence.menu, key * answered)
         details["evidence_factor"] = factor
         notes.append(f"The known answers multiplied the weight of the crowd's evidence by {factor:.2f}.")
     # A question with one option was given it, though that tells nothing about anyone.
     answered |= survey.votes.any(axis=1)
     probabilities = np.empty_like(key)
-    found = np.where(known, key, np.where(answered, softmax(scores), np.nan))
+    even = np.isfinite(evidence.log_prior) / evidence.option_counts
+    hedged = (1 - _MISLED) * softmax(scores) + _MISLED * even
+    found = np.where(known, key, np.where(answered, hedged, np.nan))
     np.put_along_axis(probabilities, evidence.places, found, 0)
     silent = evidence.respondent.sizes == 0
     return Verdict(
@@ -51,3 +52,9 @@ def choose(survey: Survey, constants: Constants) -> Verdict:
         notes=tuple(notes),
         convergence=Convergence(fitted.converged),
     )
+
+
+def _toward_pool(scores: Floats, pool: Floats) -> Floats:
+    """Meet the crowd's own probabilities halfway: without predictions, chance looks just like ignorance."""
+    with np.errstate(divide="ignore"):
+        return np.where(np.isnan(pool), scores, np.log((softmax(scores) + pool) / 2))

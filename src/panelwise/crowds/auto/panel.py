@@ -13,7 +13,7 @@ from panelwise.crowds.verdict import Floats
 PRIOR_COUNT = 10
 USUAL_SKILL, _SKILL_QUESTIONS = 0.3, 4
 _SKILL_VARIATION = 0.7
-_LEAN_SD, _SHARED_LEAN_SD = 0.25, 0.1
+_LEAN_SD, _SHARED_LEAN_SD = 0.25, 0.2
 
 _LEAST_SKILL = 0.02
 # Keeps a flawless respondent's weight finite.
@@ -44,7 +44,7 @@ class Panel:
         self._repeated = menu.total(question.sizes > 0) > 1
         self._questions = np.count_nonzero(question.sizes)
 
-        self.mean_skill = USUAL_SKILL
+        self.mean_skill, self._stride, self._last_step = USUAL_SKILL, _STEP, 0.0
         self._skill_variance = (_SKILL_VARIATION * USUAL_SKILL) ** 2
         self._lean_variance = _LEAN_SD**2
         self.shared_lean = np.zeros((len(self._values), menu.count))
@@ -107,7 +107,10 @@ class Panel:
         )
         expected = (_SKILL_VARIATION * self.mean_skill) ** 2
         self._skill_variance = (gaps @ gaps + PRIOR_COUNT * expected) / (determined + PRIOR_COUNT)
-        self.mean_skill = max(self.mean_skill + _STEP * step, _STEP * self.mean_skill, _LEAST_SKILL)
+        # Near 0 the skills lag behind their mean, which would swing for ever if its stride stayed long.
+        self._stride = self._stride / 2 if step * self._last_step < 0 else min(1.05 * self._stride, _STEP)
+        self._last_step = step
+        self.mean_skill = max(self.mean_skill + self._stride * step, _STEP * self.mean_skill, _LEAST_SKILL)
 
     def _learn_leans(self, lean: Floats, count: Floats) -> None:
         variance = self._lean_variance

@@ -1,0 +1,322 @@
+"""Measure `auto`: choose its constants leave-one-subject-out, and try it on other kinds of survey.
+
+python -m benchmarks.crowd_auto [studies] [others] [reduced] [simulated] [known] [speed] [--data FOLDER]
+"""
+
+import argparse
+import time
+from dataclasses import astuple, fields, replace
+from functools import cache
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from benchmarks.crowd_studies import STUDIES, load, show
+from panelwise.crowds.auto.constants import Constants
+from panelwise.crowds.auto.options import choose
+from panelwise.crowds.methods import decide, lacking
+from panelwise.crowds.possible_worlds.simulate import simulate_survey
+from panelwise.crowds.possible_worlds.variant import Variant
+from panelwise.crowds.settings import Settings
+from panelwise.crowds.survey import Survey
+from panelwise.crowds.truth import match_truth
+from panelwise.tables.read import read_responses
+
+OTHERS = ["wilkening_states", "martinie_exp1", "martinie_exp3a", "palley_ncaa_r64"]
+VOTES = ["votes_duck", "votes_rte", "votes_product", "votes_dog"]
+NUMBERS = ["palley_calories", "palley_coins_symmetric"]
+# The real studies were built to mislead the majority. These simulated ones, as one subject, were not.
+WORLDS = {"worlds": {}, "noisy worlds": {"heavy_noise": True}, "biased worlds": {"bias": 0.25}}
+GRID = [
+    Constants(*values)
+    for values in product((0.7, 0.85, 1), (0, 0.5, 1), (0.2, 0.35, 0.5), (0.5, 0.65, 0.8), (0.075, 0.15, 0.3))
+]
+
+
+def subject(name):
+    return next((shared for shared in ("states", "art_", "worlds") if shared in name), name).rstrip("_")
+
+
+def case(table, truth):
+    """A survey, and each of its questions' truth."""
+    survey = Survey(read_responses(table))
+    return survey, match_truth(survey, truth.cast(pl.String), "the truth").values
+
+
+@cache
+def study(data, name, swapped=False):
+    if name in WORLDS:
+        return possible_worlds(200, seed=2, **WORLDS[name])
+    return case(*load(data, name, swapped))
+
+
+def marks(verdict, truth):
+    """Rows of: error (a tie costs its share), Brier score and stated probability, for each question."""
+    right = np.arange(verdict.leaders().shape[1]) == truth[:, None]
+    error = 1 - (verdict.leaders() & right).sum(1) / verdict.leaders().sum(1)
+    chances = np.full(right.shape, np.nan) if verdict.probabilities is None else verdict.probabilities
+    return np.array([error, ((chances - right) ** 2).sum(1) / 2, chances.max(1)])
+
+
+def run(method, cases):
+    return np.hstack([marks(decide(method, survey, Settings()), truth) for survey, truth in cases])
+
+
+@cache
+def scored(data, name, constants, swapped=False):
+    survey, truth = study(data, name, swapped)
+    return marks(choose(survey, constants), truth)
+
+
+def on_grid(data, name, constants):
+    """Constants that do nothing without predictions are fixed, so that such fits are not repeated."""
+    if not study(data, name)[0].has("predicted_share"):
+        constants = replace(constants, own_share=1)
+    if name in VOTES:
+        constants = replace(constants, discount=1, prior_weight=1)
+    return scored(data, name, constants)
+
+
+@cache
+def chosen(data, without=None):
+    """The constants with the lowest Brier score, each subject but one counting equally."""
+    subjects = {}
+    for name in [*STUDIES, *OTHERS, *VOTES, *WORLDS]:
+        if subject(name) != without:
+            subjects.setdefault(subject(name), []).append(name)
+
+    def brier(constants):
+        return sum(
+            np.hstack([on_grid(data, name, constants) for name in names])[1].mean()
+            for names in subjects.values()
+        )
+
+    return min(GRID, key=brier)
+
+
+def left_out(data, name, swapped=False):
+    return scored(data, name, chosen(data, subject(name)), swapped)
+
+
+def interval(parts, statistic, style):
+    """A statistic with its 95% interval, resampling questions within each part."""
+    generator = np.random.default_rng(1)
+    again = [
+        statistic(np.hstack([generator.choice(part, part.shape[1], axis=1) for part in parts]))
+        for _ in range(2000)
+    ]
+    low, high = np.quantile(again, [0.025, 0.975])
+    return f"{statistic(np.hstack(parts)):{style}} ({low:{style}} to {high:{style}})"
+
+
+def errors(found):
+    return found[0].sum()
+
+
+def brier(found):
+    return found[1].mean()
+
+
+def right_when_sure(found):
+    return 1 - found[0, found[2] >= 0.9].mean()
+
+
+def brief(found):
+    return f"{errors(found):g}" + ("" if np.isnan(brier(found)) else f" / {brier(found):.3f}")
+
+
+def sure(found):
+    count = np.count_nonzero(found[2] >= 0.9)
+    return f"{right_when_sure(found):.0%} of {count}" if count else ""
+
+
+def studies(data):
+    names = [*STUDIES, *OTHERS, *VOTES]
+    rows = [
+        [left or "none", *map(str, astuple(chosen(data, left)))]
+        for left in [*dict.fromkeys(map(subject, names)), None]
+    ]
+    rows.append(["(shipped)", *map(str, astuple(Constants()))])
+    show("Constants chosen", ["Subject left out", *(field.name for field in fields(Constants))], rows)
+
+    plain, swapped = ([left_out(data, name, swap) for name in STUDIES] for swap in (False, True))
+    shipped, shipped_swapped = (
+        np.hstack([scored(data, name, Constants(), swap) for name in STUDIES]) for swap in (False, True)
+    )
+    gains = [
+        run("surprisingly-popular", [study(data, name)]) - found
+        for name, found in zip(STUDIES, plain, strict=True)
+    ]
+    rows = [
+        ["Errors", "115 or fewer", interval(plain, errors, ".0f"), f"{errors(shipped):g}"],
+        ["Fewer than surprisingly popular", "", interval(gains, errors, ".1f"), ""],
+        ["Brier score", "0.18 or less", interval(plain, brier, ".3f"), f"{brier(shipped):.3f}"],
+        ["Worst study's Brier score", "under 0.26", f"{max(map(brier, plain)):.3f}", ""],
+        [
+            "Errors, half the labels swapped",
+            "135.5 or fewer",
+            interval(swapped, errors, ".0f"),
+            f"{errors(shipped_swapped):g}",
+        ],
+        ["Right when 90% sure", "88% or more", interval(plain, right_when_sure, ".0%"), sure(shipped)],
+    ]
+    show("The 490 questions", ["Measure", "Target", "Left out (95% interval)", "Shipped constants"], rows)
+    spread = [sum(errors(on_grid(data, name, constants)) for name in STUDIES) for constants in GRID]
+    least, middle, most = np.quantile(spread, [0, 0.5, 1])
+    print(f"\nOver all {len(GRID)} settings: {least:g} to {most:g} errors, median {middle:g}.")
+
+
+def others(data):
+    baselines = pl.read_csv(data.parent / "reference" / "vote_baselines.csv", infer_schema_length=None)
+    rows = []
+    for name in [*STUDIES, *OTHERS, *VOTES]:
+        rivals, found = baselines.filter(dataset=name), left_out(data, name)
+        best = f"{found.shape[1] - rivals['correct'].max():g}"
+        if rivals["brier"].count():
+            best += f" / {rivals['brier'].min():.3f}"
+        rows.append(
+            [
+                name,
+                found.shape[1],
+                brief(run("majority", [study(data, name)])),
+                best,
+                brief(found),
+                sure(found),
+            ]
+        )
+    header = ["Data", "Questions", "Majority", "Best of the others", "auto, left out", "Right when 90% sure"]
+    show("Errors / Brier score", header, rows)
+    rows = []
+    for name in NUMBERS:
+        (survey, truth), rivals = study(data, name), baselines.filter(dataset=name)
+        figures = [rivals.filter(method="mean")["rmse"][0], rivals["rmse"].min()]
+        rmse, held = number_marks(decide("auto", survey, Settings()), truth)
+        rows.append([name, *(f"{figure:.3g}" for figure in [*figures, rmse]), f"{held:.0%}"])
+    show("Numbers: RMSE", ["Data", "Mean", "Best of the others", "auto", "In the 90% interval"], rows)
+
+
+def number_marks(verdict, truth):
+    """The RMSE and the intervals' coverage, over the truths that are not NaN."""
+    asked = ~np.isnan(truth)
+    held = (verdict.question_columns["low"] <= truth) & (truth <= verdict.question_columns["high"])
+    return np.sqrt(np.mean((verdict.estimates - truth)[asked] ** 2)), held[asked].mean()
+
+
+def compare(title, groups, methods):
+    rows = []
+    for name, cases in groups.items():
+        cells = ["" if lacking(method, cases[0][0]) else brief(run(method, cases)) for method in methods]
+        found = run("auto", cases)
+        rows.append([name, found.shape[1], *cells, brief(found), sure(found)])
+    show(
+        f"{title}: errors / Brier score",
+        ["Survey", "Questions", *methods, "auto", "Right when 90% sure"],
+        rows,
+    )
+
+
+def reduced(data):
+    """The seven studies with less to go on."""
+    groups = {}
+    for name in STUDIES:
+        table, truth = load(data, name)
+        place = pl.col("question").rank("dense")
+        pieces = {
+            "Each question alone": table.partition_by("question"),
+            "Ten questions at a time": table.with_columns(part=place % (len(truth) // 10)).partition_by(
+                "part", include_key=False
+            ),
+            "Five respondents a question": [
+                table.filter(pl.col("respondent").rank("ordinal").over("question") <= 5)
+            ],
+            "Votes only": [table.select("question", "respondent", "answer")],
+        }
+        for label, parts in pieces.items():
+            groups.setdefault(label, []).extend(case(part, truth) for part in parts)
+    compare("The seven studies, cut down", groups, ["majority", "surprisingly-popular"])
+
+
+def possible_worlds(questions=1000, respondents=30, **options):
+    made = simulate_survey(questions, respondents, **options)
+    survey = Survey(made.responses)
+    return survey, match_truth(survey, made.questions, "the truth").values
+
+
+def workers(questions, people, each, rates, seed=1):
+    """Simulated votes. A fifth of the workers always guess, and all have their own way of guessing."""
+    generator, options = np.random.default_rng(seed), len(rates)
+    truth = generator.choice(options, questions, p=rates)
+    knows = generator.uniform(0.2, 0.9, people) * (generator.random(people) > 0.2)
+    habits = generator.dirichlet(np.full(options, 2), people).cumsum(1)
+    question = np.repeat(np.arange(questions), each)
+    worker = np.concatenate([generator.choice(people, each, replace=False) for _ in truth])
+    guess = (habits[worker, :-1] < generator.random((len(worker), 1))).sum(1)
+    answer = np.where(generator.random(len(worker)) < knows[worker], truth[question], guess)
+    table = pl.DataFrame({"question": question, "respondent": worker, "answer": answer})
+    return case(table, pl.DataFrame({"question": np.arange(questions), "truth": truth}))
+
+
+def simulated(data):
+    groups = {
+        "Possible worlds": [possible_worlds()],
+        "with expertise": [possible_worlds(variant=Variant(expertise=True))],
+        "with confidence": [possible_worlds(variant=Variant(confidence=True))],
+        "with four options": [possible_worlds(options=4)],
+        "with heavy noise": [possible_worlds(heavy_noise=True)],
+        "with a quarter of votes forced to yes": [possible_worlds(bias=0.25)],
+        "Votes, 3 a question": [workers(1000, 60, 3, [0.5, 0.5])],
+        "from workers seen twice each": [workers(1000, 1500, 3, [0.5, 0.5])],
+        "5 a question, 5% yes": [workers(1000, 60, 5, [0.95, 0.05])],
+        "5 a question, five options": [workers(1000, 60, 5, [0.2] * 5)],
+        "200 surveys of 5 × 5": [workers(5, 5, 5, [0.5, 0.5], seed) for seed in range(200)],
+    }
+    compare("Simulated surveys", groups, ["majority", "surprisingly-popular", "dawid-skene"])
+
+
+def known(data):
+    """Give away every fifth answer, in turn, and score the rest."""
+    rows = []
+    for label, names in {"The seven studies": STUDIES, **{name: [name] for name in OTHERS + NUMBERS}}.items():
+        found = {False: [], True: []}
+        for name, fold, told in product(names, range(5), found):
+            survey, truth = study(data, name)
+            given = np.arange(len(truth)) % 5 == fold
+            verdict = decide("auto", replace(survey, known=np.where(given & told, truth, np.nan)), Settings())
+            if name in NUMBERS:
+                found[told].append(number_marks(verdict, np.where(given, np.nan, truth)))
+            else:
+                found[told].append(marks(verdict, truth)[:, ~given])
+        style = "RMSE {:.3g}, {:.0%} in the interval"
+        rows.append(
+            [label]
+            + [
+                style.format(*np.mean(parts, axis=0))
+                if label in NUMBERS
+                else brief(np.hstack(parts) / [[4], [1], [1]])
+                for parts in found.values()
+            ]
+        )
+    show("Known answers: errors / Brier score on the rest", ["Data", "None known", "A fifth known"], rows)
+
+
+def speed(data):
+    rows = []
+    for questions in (1, 50, 500, 5000):
+        survey, _ = possible_worlds(questions, 90, variant=Variant(expertise=True, confidence=True))
+        start = time.process_time()
+        verdict = decide("auto", survey, Settings())
+        rows.append([f"{questions:,} × 90", time.process_time() - start, verdict.details["rounds"]])
+    show("Speed", ["Questions × respondents", "CPU seconds", "Rounds"], rows)
+
+
+SECTIONS = {section.__name__: section for section in (studies, others, reduced, simulated, known, speed)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+    parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared/data/votes")
+    arguments = parser.parse_args()
+    for section in arguments.sections or SECTIONS:
+        SECTIONS[section](arguments.data)

@@ -1,0 +1,77 @@
+"""`auto` on simulated numeric estimates."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import panelwise as pw
+
+
+def estimates(own, expected=None):
+    """A table from questions × respondents arrays."""
+    own = np.atleast_2d(own).astype(float)
+    question, respondent = np.divmod(np.arange(own.size), own.shape[1])
+    table = pl.DataFrame({"question": question, "respondent": respondent, "estimate": own.ravel()})
+    return table if expected is None else table.with_columns(predicted_estimate=np.ravel(expected))
+
+
+def rmse(found, truth):
+    return np.sqrt(np.mean((np.asarray(found) - truth) ** 2))
+
+
+def held(found, truth):
+    return (found["low"].to_numpy() < truth) & (truth < found["high"].to_numpy())
+
+
+def shared_and_private(questions=200, people=40):
+    """Everyone averages a shared signal with a private one, as in Palley and Soll's model."""
+    generator = np.random.default_rng(1)
+    truth = generator.normal(100, 20, (questions, 1))
+    shared = truth + generator.normal(0, 5, truth.shape)
+    own = (shared + truth + generator.normal(0, 8, (questions, people))) / 2
+    return truth[:, 0], own, (shared + own) / 2
+
+
+def test_predictions_take_out_shared_error():
+    truth, own, expected = shared_and_private()
+    found = pw.aggregate(estimates(own, expected)).answers
+    assert rmse(found["answer"], truth) < 0.75 * rmse(own.mean(1), truth)
+    assert held(found, truth).mean() > 0.85
+
+
+def test_steady_people_count_for_more():
+    noise = np.geomspace(1, 10, 8)
+    own = np.random.default_rng(1).normal(0, noise, (200, 8))
+    crowd = pw.aggregate(estimates(own))
+    assert rmse(crowd.answers["answer"], 0) < 0.7 * rmse(own.mean(1), 0)
+    assert np.corrcoef(np.log(crowd.respondents["expertise"]), np.log(noise))[0, 1] < -0.9
+
+
+def test_a_typing_slip_does_not_carry_the_answer_away():
+    assert 95 < pw.aggregate(estimates([98, 101, 103, 97, 100, 99, 102, 100000])).answers["answer"][0] < 105
+
+
+@pytest.mark.parametrize("own", [[7], [7, 7, 7], [6, 8]])
+def test_tiny_crowds(own):
+    assert pw.aggregate(estimates(own)).answers["answer"][0] == pytest.approx(7)
+
+
+def test_units_and_order_change_nothing():
+    _, own, expected = shared_and_private(6, 9)
+    before = pw.aggregate(estimates(own, expected)).answers
+    after = pw.aggregate(estimates(1e6 - 3 * own[:, ::-1], 1e6 - 3 * expected[:, ::-1])).answers
+    np.testing.assert_allclose(
+        (1e6 - after.select("answer", "high", "low").to_numpy()) / 3, before.select("answer", "low", "high")
+    )
+
+
+def test_known_answers_correct_a_crowd_that_guesses_low():
+    truth, own, expected = shared_and_private()
+    table, known = (
+        estimates(own - 10, expected - 10),
+        pl.DataFrame({"question": range(15), "truth": truth[:15]}),
+    )
+    plain, told = (pw.aggregate(table, known=key).answers for key in (None, known))
+    np.testing.assert_allclose(told["answer"][:15], truth[:15])
+    assert rmse(told["answer"][15:], truth[15:]) < 0.4 * rmse(plain["answer"][15:], truth[15:])
+    assert held(told, truth)[15:].mean() > 0.85

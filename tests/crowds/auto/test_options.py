@@ -1,0 +1,172 @@
+"""`auto` on questions with options. All surveys here are simulated, unless a test takes `real_data`."""
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import panelwise as pw
+from benchmarks import crowd_auto as study
+from panelwise.crowds.auto import options
+from panelwise.crowds.methods import decide
+from panelwise.crowds.possible_worlds.variant import Variant
+from panelwise.crowds.settings import Settings
+from panelwise.errors import InputError
+
+
+def votes(*questions, **columns):
+    """A table from each question's answers, one letter a respondent: y, n, another option, or - for none."""
+    words = {"y": "yes", "n": "no"}
+    rows = [
+        (f"q{question}", f"r{respondent}", words.get(letter, letter))
+        for question, letters in enumerate(questions)
+        for respondent, letter in enumerate(letters)
+        if letter != "-"
+    ]
+    table = pl.DataFrame(rows, ["question", "respondent", "answer"], orient="row")
+    return table.with_columns(**{name: pl.Series(values) for name, values in columns.items()})
+
+
+def answers(table, **keywords):
+    crowd = pw.aggregate(table, **keywords)
+    assert crowd.summary["converged"]
+    return crowd.answers
+
+
+def test_an_unexpectedly_large_minority_wins():
+    table = votes("y" * 60 + "n" * 40, predicted_share=[0.9] * 60 + [0.75] * 40)
+    assert answers(table)["answer"][0] == "no"
+    assert answers(table.drop("predicted_share"))["answer"][0] == "yes"
+
+
+def test_confidence_and_probabilities_count():
+    assert answers(votes("yyynn", confidence=[0.55] * 3 + [1.0] * 2))["answer"][0] == "no"
+    assert answers(votes("yyy", confidence=[0.5] * 3))["answer"][0] == "yes"
+    stated = votes("yyyy", probability=[0.6, 0.55, 0.6, 0.5]).drop("answer")
+    assert answers(stated)["answer"][0] == "yes"
+    assert answers(stated.with_columns(predicted_probability=0.85))["answer"][0] == "no"
+
+
+@pytest.mark.parametrize("questions", [["yn"], ["yynn", "nnyy"], ["abc"], ["aabbc"]])
+def test_balanced_evidence_is_a_tie(questions):
+    assert set(answers(votes(*questions))["status"]) == {"tie"}
+
+
+def test_more_agreement_gives_more_certainty_but_never_all():
+    chances = [answers(votes(letters))["probability"][0] for letters in ("yyn", "yyyyyn", "y" * 500 + "n")]
+    assert 0.5 < chances[0] < chances[1] < chances[2] < 0.995
+
+
+@pytest.mark.parametrize("count", [2, 20, 500])
+def test_unanimity_wins_however_lopsided_the_other_answers(count):
+    alike = answers(votes(*["y" * 8] * count))
+    assert set(alike["answer"]) == {"yes"}
+    assert alike["probability"].min() > 0.9
+    assert answers(votes("n" * 8, *["y" * 8] * count))["answer"].to_list() == ["no", *["yes"] * count]
+
+
+def test_skipped_cells_and_mixed_menus():
+    table = votes("yyyn", "aab-", "cddde", "f", "yy", confidence=[0.9, None] * 7 + [0.6])
+    table = table.with_columns(answer=pl.when(pl.col("question") != "q4").then("answer"))
+    assert answers(table)["answer"].to_list()[:4] == ["yes", "a", "d", "f"]
+
+
+def test_a_question_with_predictions_but_no_votes_has_no_answer():
+    table = votes("yyn", "yyy", predicted_share=[0.6, None, 0.5, 0.7, 0.8, 0.9])
+    table = table.with_columns(answer=pl.when(pl.col("question") == "q0").then("answer"))
+    assert answers(table)["status"].to_list() == ["ok", "no answer"]
+
+
+@settings(max_examples=8)
+@given(seed=st.integers(1, 10**6), width=st.integers(2, 4), questions=st.sampled_from([1, 3, 9]))
+def test_names_and_order_change_nothing(seed, width, questions):
+    table = pw.simulate_responses(questions=questions, respondents=9, options=width, seed=seed).responses
+    table = table.sample(fraction=0.8, seed=seed)
+    ids = pl.col("question", "respondent").str.replace_many(list("123456789"), list("987654321"))
+    if width == 2:
+        names = {"yes": "no", "no": "yes"}
+        changed = table.with_columns(predicted_share=1 - pl.col("predicted_share"))
+    else:
+        names = {"A": "C", "C": "A"}
+        changed = table.rename({f"predicted_{old}": f"predicted_{new}" for old, new in names.items()})
+    changed = changed.with_columns(ids, pl.col("answer").replace(names)).reverse()
+    before, after = pw.aggregate(table), pw.aggregate(changed)
+    assert before.answers["answer"].to_list() == after.answers["answer"].replace(names).to_list()[::-1]
+    for name, column in (("answers", "probability"), ("respondents", "expertise")):
+        np.testing.assert_allclose(
+            getattr(before, name)[column], getattr(after, name)[column].reverse(), atol=1e-8
+        )
+
+
+@pytest.mark.parametrize(
+    "shape", [(3000, 60, 3, [0.5, 0.5]), (800, 60, 5, [0.95, 0.05]), (600, 60, 5, [0.2] * 5)], ids=str
+)
+def test_sparse_votes_beat_the_majority(shape):
+    found, majority = (study.run(method, [study.workers(*shape)]) for method in ("auto", "majority"))
+    gain = majority[1] - found[1]
+    assert gain.mean() > 3 * gain.std() / np.sqrt(len(gain))
+    assert study.errors(found) < study.errors(majority)
+    assert study.right_when_sure(found) > 0.88
+
+
+def test_expertise_follows_the_simulated_expertise():
+    made = study.simulate_survey(200, 30, variant=Variant(expertise=True))
+    found = pw.aggregate(made.table).respondents
+    assert np.corrcoef(found["expertise"], made.respondents["expertise"])[0, 1] > 0.7
+
+
+def test_a_shared_lean_is_seen_through_where_some_people_know():
+    generator = np.random.default_rng(1)
+    truth = generator.random(150) < 0.4
+    knows = generator.random((150, 30)) < np.linspace(0, 0.8, 30) ** 2
+    said = np.where(knows, truth[:, None], generator.random(knows.shape) < 0.8)
+    found = answers(votes(*np.where(said, "y", "n")))
+    assert ((said.mean(1) > 0.5) == truth).mean() < 0.6
+    assert ((found["answer"] == "yes") == truth).mean() > 0.9
+
+
+def test_a_crowd_that_guesses_gets_no_confidence():
+    guesses = np.random.default_rng(1).choice(["y", "n"], (200, 20))
+    assert answers(votes(*guesses))["probability"].mean() < 0.56
+
+
+def test_known_answers_are_kept_and_set_the_confidence():
+    table = pw.simulate_responses(questions=60, respondents=20, seed=3).responses.drop("predicted_share")
+    plain = answers(table)
+    agreeing = plain.select("question", truth="answer").drop_nulls().head(20)
+    flipped = pl.col("truth").replace({"yes": "no", "no": "yes"})
+    half_wrong = agreeing.with_columns(pl.when(pl.int_range(20) % 2 == 0).then(flipped).otherwise("truth"))
+    rest = ~pl.col("question").is_in(agreeing["question"].to_list())
+    borne_out, refuted = answers(table, known=agreeing), answers(table, known=half_wrong)
+    assert refuted.filter(~rest)["answer"].to_list() == half_wrong["truth"].to_list()
+    assert set(refuted.filter(~rest)["probability"]) == {1}
+    high, middle, low = (found.filter(rest)["probability"].mean() for found in (borne_out, plain, refuted))
+    assert high > middle > low + 0.1
+
+
+def test_too_many_cells_are_refused(monkeypatch):
+    monkeypatch.setattr(options, "MOST_CELLS", 5)
+    with pytest.raises(InputError, match="3 responses × 2 options"):
+        pw.aggregate(votes("yyn"))
+
+
+def test_rankings_go_to_the_surprisingly_popular_rule(real_data):
+    survey = study.Survey(study.read_responses(real_data / "votes" / "sprank4.csv"))
+    found, rule = (decide(method, survey, Settings()) for method in ("auto", "surprisingly-popular"))
+    assert found.rankings == rule.rankings
+
+
+def test_the_seven_studies(real_data):
+    def scores(swapped):
+        return [
+            study.run("auto", [study.study(real_data / "votes", name, swapped)]) for name in study.STUDIES
+        ]
+
+    parts = scores(swapped=False)
+    found = np.hstack(parts)
+    assert study.errors(found) <= 115
+    assert study.brier(found) <= 0.18
+    assert max(map(study.brier, parts)) < 0.26
+    assert study.right_when_sure(found) >= 0.88
+    assert study.errors(np.hstack(scores(swapped=True))) <= 135.5
