@@ -46,8 +46,10 @@ class Evidence:
 
 def gather(survey: Survey, constants: Constants) -> Evidence:
     """Take from each response its belief, less the part that its author expected everyone to share."""
-    counts, asked = survey.option_counts, Groups(survey.question.index, len(survey.question))
-    even = (np.arange(survey.width)[:, None] < counts) / np.maximum(counts, 1)
+    # A question that nobody answered may have no options, and is carried along as if it had one.
+    counts = np.maximum(survey.option_counts, 1)
+    asked = Groups(survey.question.index, len(survey.question))
+    even = (np.arange(survey.width)[:, None] < counts) / counts
     centre = asked.spread(even)
     voted = np.where(survey.choice >= 0, np.arange(survey.width)[:, None] == survey.choice, np.nan)
 

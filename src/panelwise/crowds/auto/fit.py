@@ -94,7 +94,7 @@ class _BaseRates:
 
     def __init__(self, evidence: Evidence) -> None:
         self._menu, self._answered = evidence.menu, evidence.question.sizes > 0
-        counts = np.maximum(evidence.option_counts, 1)
+        counts = evidence.option_counts
         expected = softmax(evidence.log_prior)
         self.above_even = expected - np.isfinite(evidence.log_prior) / counts
         self._expected = self._menu.others(expected * self._answered) + PRIOR_COUNT / counts
@@ -118,5 +118,5 @@ def _constant_lead(evidence: Evidence) -> Floats:
         menu.total(answered) * menu.total((means**2).sum(0)) + 1e-12
     )
     lead = evidence.contrasts.T @ menu.others(means) / (menu.others(answered) + 1)
-    shares: Floats = menu.spread(sameness) ** 2 * lead / np.sqrt(np.maximum(evidence.option_counts, 1))
+    shares: Floats = menu.spread(sameness) ** 2 * lead / np.sqrt(evidence.option_counts)
     return shares

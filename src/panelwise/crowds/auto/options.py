@@ -8,7 +8,7 @@ from panelwise.crowds.auto.constants import Constants
 from panelwise.crowds.auto.evidence import gather
 from panelwise.crowds.auto.fit import fit
 from panelwise.crowds.survey import Survey
-from panelwise.crowds.verdict import Convergence, Verdict
+from panelwise.crowds.verdict import Convergence, Floats, Verdict
 from panelwise.errors import InputError
 
 MOST_CELLS = 20_000_000
