@@ -25,16 +25,24 @@ class Estimation:
         self,
         *,
         model: str | None = None,
+        estimator: str = "mcmc",
         priors: str | Path | Mapping[str, Prior] = "learned",
         pool_tasks: bool = False,
     ) -> None:
         self._model, self._priors, self._pool_tasks = model, _read_priors(priors), pool_tasks
+        self._estimator = estimator
         self.inputs = (
             [Path(priors)] if isinstance(priors, str | Path) and isinstance(self._priors, Mapping) else []
         )
         """The files that were read, which no result may replace."""
 
     def estimate(self, ratings: Ratings, seed: int) -> Estimates:
+        if self._estimator == "jmle":
+            from panelwise.ratings.jmle.estimates import JmleEstimates
+            from panelwise.ratings.jmle.solve import observed_scales
+
+            model = declare(self._model or ratings.model or "many-facet", ratings)
+            return JmleEstimates(Design(model, ratings, scales=observed_scales(model, ratings)))
         model = declare(self._model or ratings.model or "auto", ratings, pool_tasks=self._pool_tasks)
         return SampledEstimates(fit(Design(model.with_priors(self._priors), ratings), seed=seed))
 

@@ -11,6 +11,8 @@ class ModelOptions(TypedDict, total=False):
     model
         auto (the default), uto-ueno, usami, ueno, patz-junker, many-facet, partial-credit or
         generalized-many-facet.
+    estimator
+        mcmc (the default), or jmle to fit many-facet or partial-credit as FACETS does.
     priors
         learned (the default), fixed, or a TOML file with a prior for some effects.
     pool_tasks
@@ -18,5 +20,6 @@ class ModelOptions(TypedDict, total=False):
     """
 
     model: str
+    estimator: str
     priors: str
     pool_tasks: bool

@@ -1,0 +1,37 @@
+"""Each item's expected score from the rater pool, as a table over the latent scale."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from panelwise.ratings.pool import Pool
+from panelwise.ratings.prediction import Floats
+from panelwise.sampling.hierarchy import Indices
+from panelwise.sampling.lanes import WIDTH
+
+_POINTS_PER_LANE = 16
+
+
+@dataclass(frozen=True)
+class Curves:
+    low: float
+    high: float
+    scores: Floats
+    """Items × evenly spaced locations from `low` to `high`."""
+
+    @classmethod
+    def of(cls, pool: Pool, point: Floats, low: float, high: float) -> "Curves":
+        """The curves at these parameter values. Each lane of the pool's vectors traces one stretch."""
+        count = len(pool.items)
+        grid = np.linspace(low, high, WIDTH * _POINTS_PER_LANE, dtype=np.float32).reshape(WIDTH, -1).T
+        draw = np.repeat(point.astype(np.float32)[:, None], WIDTH, axis=1)
+        scores = pool.expected(draw, np.tile(grid, (count, 1)), np.repeat(np.arange(count), len(grid)))
+        return cls(low, high, scores.reshape(count, len(grid), WIDTH).swapaxes(1, 2).reshape(count, -1))
+
+    def at(self, locations: Floats, items: Indices) -> Floats:
+        """The score to expect at each row of `locations`, on the matching one of `items`."""
+        last = self.scores.shape[1] - 1
+        place = np.clip((locations - self.low) / (self.high - self.low) * last, 0, last)
+        left = np.minimum(place.astype(np.intp), last - 1)
+        below, above = self.scores[items[:, None], left], self.scores[items[:, None], left + 1]
+        return np.asarray(below + (above - below) * (place - left))

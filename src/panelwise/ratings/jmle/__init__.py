@@ -1,0 +1,1 @@
+"""Joint maximum likelihood for the Rasch models, with the conventions of FACETS."""

@@ -1,0 +1,126 @@
+"""Joint maximum likelihood estimates as tables."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from panelwise.ratings.curves import Curves
+from panelwise.ratings.declaration import Columns, Effect
+from panelwise.ratings.design import Design, Part
+from panelwise.ratings.estimates import Estimates, Measures
+from panelwise.ratings.grades import raw_scores
+from panelwise.ratings.jmle.extremes import ADJUSTMENT, LABELS
+from panelwise.ratings.jmle.solve import solve
+from panelwise.ratings.pool import Pool
+from panelwise.ratings.prediction import Floats
+
+_NINETY_PERCENT = 1.6448536
+_REACH = 8.0
+# With fewer ratings than this for each parameter, JMLE's measures are stretched by a quarter or more.
+_FEW_RATINGS = 4
+
+
+class JmleEstimates(Estimates):
+    """A column that ends in _sd holds the model standard error, which takes the other measures as known."""
+
+    def __init__(self, design: Design, standard: Curves | None = None) -> None:
+        """`standard` is another fit's rater pool, to grade by in place of this one's."""
+        self.design, self._solution, self._standard = design, solve(design), standard
+        self.point, self.error = self._solution.values, self._solution.errors
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "model": self.design.model.name,
+            "estimator": "jmle",
+            "converged": self._solution.converged,
+            "min_ess": None,
+            "max_rhat": None,
+            "iterations": self._solution.iterations,
+            "extreme_elements": int(np.count_nonzero(self._solution.extremes.kind)),
+        }
+
+    def grades(self, weights: Mapping[str, float] | None = None) -> pl.DataFrame:
+        pool = Pool(self.design, self.point, weights)
+        cells, items, starts = pool.cells(np.arange(len(pool.works)))
+        rows = self.design.rating_rows(self.design.model.effects[0])[pool.works.example]
+        margins = np.outer(np.nan_to_num(self.error[rows]), [0, -_NINETY_PERCENT, _NINETY_PERCENT, -1, 1])
+        locations = np.repeat(self.point[rows, None] + margins, np.diff(starts, append=len(cells)), axis=0)
+        curves = self._standard or Curves.of(
+            pool, self.point, self.point[rows].min() - _REACH, self.point[rows].max() + _REACH
+        )
+        scores = np.add.reduceat(curves.at(locations, items) * pool.item_weights[items, None], starts)
+        grade, low, high, below, above = scores.T
+        table = pl.DataFrame({"grade": grade, "low": low, "high": high, "grade_sd": (above - below) / 2})
+        return pool.works.table().hstack(table).hstack(raw_scores(pool))
+
+    def spreads(self) -> pl.DataFrame:
+        """The mean of the measures that are not extreme, and their SD less what their errors explain."""
+        rows = []
+        for effect in self.design.model.of_kind("location"):
+            measures, errors = (values[self._kinds(effect) == 0] for values in self.measures(effect.name))
+            if len(measures):
+                true_variance = max(measures.var() - np.mean(np.nan_to_num(errors) ** 2), 0.0)
+                rows.append((effect.name, measures.mean(), true_variance**0.5, None, None))
+        schema = {"effect": pl.String} | dict.fromkeys(["mean", "sd", "sd_low", "sd_high"], pl.Float64)
+        return pl.DataFrame(rows, schema, orient="row")
+
+    def extreme(self, facet: Columns) -> NDArray[np.bool_]:
+        return np.asarray(self._kinds_within(facet) > 0)
+
+    @property
+    def measurable(self) -> NDArray[np.bool_]:
+        return self._solution.extremes.measurable
+
+    def warnings(self) -> list[str]:
+        warnings, used = [], int(self.measurable.sum())
+        if count := np.count_nonzero(self._solution.extremes.kind):
+            warnings.append(
+                f"Extreme scores leave {count:,} of the elements without a finite measure. They took no part in "
+                f"measuring the others, and got the measure of a total {ADJUSTMENT} points less extreme. The "
+                "extreme column marks them."
+            )
+        measured = sum(
+            np.count_nonzero(self._kinds(effect) == 0) - len(self.design.anchors.get(effect.name, ()))
+            for effect in self.design.model.of_kind("location")
+        )
+        if used < _FEW_RATINGS * measured:
+            warnings.append(
+                f"JMLE found {measured:,} measures from only {used:,} ratings. With so few, it stretches the "
+                "measures and its intervals are too narrow. For grades, leave out --estimator jmle."
+            )
+        return warnings
+
+    def measures(self, name: str) -> Measures:
+        rows = self.design.level_rows(self.design.effect(name))
+        return self.point[rows], self.error[rows]
+
+    def _abilities(self) -> Measures:
+        return self.measures(self.design.model.effects[0].name)
+
+    def _location(self, facet: Columns, effects: list[Effect]) -> Measures:
+        example = self.design.levels(facet).example
+        rows = np.stack([self.design.rating_rows(effect)[example] for effect in effects])
+        return self.point[rows].sum(axis=0), np.sqrt((self.error[rows] ** 2).sum(axis=0))
+
+    def _boundaries(self, part: Part, cuts: Floats) -> Measures:
+        rows = self.design.level_rows(self.design.model.steps)[part.levels, None] + cuts.astype(np.intp)
+        return self.point[rows], self.error[rows]
+
+    def _table(self, facet: Columns, columns: dict[str, Any]) -> pl.DataFrame:
+        return super()._table(facet, columns).with_columns(extreme=LABELS[self._kinds_within(facet)])
+
+    def _kinds(self, effect: Effect) -> NDArray[np.intp]:
+        return self._solution.extremes.kind[self.design.level_rows(effect)]
+
+    def _kinds_within(self, facet: Columns) -> NDArray[np.intp]:
+        """A level is extreme where an element that it belongs to is."""
+        example = self.design.levels(facet).example
+        kinds = np.zeros(len(example), np.intp)
+        for effect in self.design.model.of_kind("location"):
+            if set(effect.facet) <= set(facet):
+                own = self._solution.extremes.kind[self.design.rating_rows(effect)[example]]
+                kinds = np.maximum(kinds, own)
+        return kinds

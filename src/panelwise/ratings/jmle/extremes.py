@@ -1,0 +1,98 @@
+"""Elements whose scores are all at one end of the scale, and so have no finite measure."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from panelwise.ratings.design import Design
+from panelwise.ratings.jmle.equations import Equations, Mask
+from panelwise.ratings.prediction import Floats
+
+ADJUSTMENT = 0.3
+"""The score points by which FACETS moves an extreme total."""
+
+MINIMUM, MAXIMUM, UNMEASURABLE = 1, 2, 3
+LABELS = np.array(["", "minimum", "maximum", "unmeasurable"])
+
+_FARTHEST = 60.0
+_HALVINGS = 32
+
+
+@dataclass(frozen=True)
+class Extremes:
+    kind: NDArray[np.intp]
+    """For each row of the layout, its place in `LABELS`. Every rating of an unmeasurable element was set aside."""
+    rounds: list[tuple[Mask, Mask]]
+    """The rows found in each round, and the ratings that were still in."""
+    measurable: Mask
+
+
+def find_extremes(design: Design, free: Mask) -> Extremes:
+    """Setting an extreme element's ratings aside can leave another element extreme, so this takes rounds."""
+    rows = np.stack([design.rating_rows(effect) for effect in design.model.of_kind("location")])
+    kind, rounds, left = np.zeros(len(free), np.intp), [], design.widths > 0
+
+    def among(ratings: Mask) -> Mask:
+        return np.bincount(rows[:, ratings].ravel(), minlength=len(free)) > 0
+
+    while True:
+        rises, falls = among(left & (design.category > 0)), among(left & (design.category < design.widths))
+        found = free & (rises != falls)
+        if not found.any():
+            break
+        kind[found] = np.where(rises[found], MAXIMUM, MINIMUM)
+        rounds.append((found, left))
+        left = left & ~found[rows].any(axis=0)
+    kind[free & among(np.ones_like(left)) & ~among(left) & (kind == 0)] = UNMEASURABLE
+    return Extremes(kind, rounds, left)
+
+
+def soften_empty_ends(equations: Equations) -> None:
+    """Where only extreme elements had a scale's lowest or highest score, credit it with 0.3 of a rating."""
+    rows, passed, size = equations.step_rows, equations.passed, equations.size
+    weight = equations.has_step * equations.weight
+    yes, whole = (np.bincount(rows.ravel(), part.ravel(), size)[rows] for part in (weight * passed, weight))
+    share = ADJUSTMENT / np.maximum(whole, 1) * equations.has_step
+    passed += np.where(yes == 0, share, np.where(yes == whole, -share, 0))
+
+
+def place_extremes(design: Design, extremes: Extremes, values: Floats, information: Floats) -> None:
+    """Give each element that was set aside the measure of its adjusted total, with the others held."""
+    effects, waiting = design.model.of_kind("location"), extremes.kind > 0
+    rows = np.stack([design.rating_rows(effect) for effect in effects])
+    rounds = [*reversed(extremes.rounds), (extremes.kind == UNMEASURABLE, design.widths > 0)]
+    for found, left in rounds:
+        alone = waiting[rows].sum(axis=0) == 1
+        # Raters come before persons, so that a top score from a rater who gives nothing else counts for less.
+        for effect in reversed(range(len(effects))):
+            own = left & found[rows[effect]]
+            # As in FACETS, a rating with two extreme elements is left out, unless there is no other.
+            has_alone = np.bincount(rows[effect, own & alone], minlength=len(values)) > 0
+            if (chosen := own & (alone | ~has_alone[rows[effect]])).any():
+                _match_totals(Equations(design, chosen), effect, values, information)
+        waiting &= ~found
+
+
+def _match_totals(equations: Equations, effect: int, values: Floats, information: Floats) -> None:
+    rows, element = np.unique(equations.rows[effect], return_inverse=True)
+    values[rows], information[rows] = 0, 0
+    shift, information[rows] = matching_shifts(equations, values, element)
+    values[rows] = equations.signs[effect] * shift
+
+
+def matching_shifts(equations: Equations, values: Floats, element: NDArray[np.intp]) -> tuple[Floats, Floats]:
+    """The shift of each element's ratings that makes their total the expected one, and its information."""
+
+    def total(each: Floats) -> Floats:
+        return np.asarray(np.bincount(element, each * equations.weight), float)
+
+    margin = ADJUSTMENT * min(equations.weight.min(), 1)
+    target = np.clip(
+        total(equations.passed.sum(axis=0)), margin, total(equations.has_step.sum(axis=0)) - margin
+    )
+    shift, step = np.zeros(len(target)), _FARTHEST / 2
+    for _ in range(_HALVINGS):
+        moments = equations.moments(values, shift[element])
+        shift, step = shift + step * np.sign(target - total(moments.expected)), step / 2
+    return shift, total(moments.variance)

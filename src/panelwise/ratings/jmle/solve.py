@@ -1,0 +1,94 @@
+"""Find the joint maximum likelihood estimates of a design."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from panelwise.errors import InputError
+from panelwise.ratings.declaration import ITEM, Model
+from panelwise.ratings.design import Design
+from panelwise.ratings.jmle.equations import Equations, Mask, maximise
+from panelwise.ratings.jmle.extremes import Extremes, find_extremes, place_extremes, soften_empty_ends
+from panelwise.ratings.levels import Levels
+from panelwise.ratings.prediction import Floats
+from panelwise.ratings.scales import Scale, find_scales
+from panelwise.tables.ratings import Ratings
+
+RASCH_MODELS = ("many-facet", "partial-credit")
+
+
+@dataclass(frozen=True)
+class Solution:
+    values: Floats
+    errors: Floats
+    extremes: Extremes
+    iterations: int
+    converged: bool
+
+
+def observed_scales(model: Model, ratings: Ratings) -> list[Scale]:
+    """As in FACETS, an item with its own steps has only the categories that it was given."""
+    items = Levels.of(ratings, ITEM)
+    shared = find_scales(model, items)
+    if model.steps.facet != ITEM:
+        return shared
+    scores = np.split(ratings.score[np.argsort(items.index)], np.cumsum(items.counts())[:-1])
+    return [Scale.plain((item,), np.unique(own)) for item, own in zip(items.names(), scores, strict=True)]
+
+
+def solve(design: Design) -> Solution:
+    start, free, freedom = _starting_point(design)
+    extremes = find_extremes(design, free)
+    if not extremes.measurable.any() and not design.anchors:
+        raise InputError(
+            f"In {design.ratings.reading.name} every rating involves a person, rater or task with only the "
+            "lowest or only the highest scores, so JMLE can measure nothing. Leave out --estimator jmle."
+        )
+    equations = Equations(design, extremes.measurable)
+    if free[equations.step_rows[equations.has_step]].any():
+        soften_empty_ends(equations)
+    values, iterations, converged = maximise(equations, start, freedom)
+    _centre(equations, values, free)
+    information = equations.information(equations.moments(values))
+    place_extremes(design, extremes, values, information)
+    errors = np.where(information > 0, information, np.nan) ** -0.5
+    return Solution(values, errors, extremes, iterations, converged)
+
+
+def _starting_point(design: Design) -> tuple[Floats, Mask, sparse.csr_array]:
+    """First values, the rows that may move, and the projection that also keeps steps centred."""
+    size = design.layout.reported
+    start, free, group = np.zeros(size), np.zeros(size, bool), np.full(size, -1)
+    for effect in design.model.effects:
+        for term in (part.term for part in design.parts[effect.name]):
+            rows = design.layout.rows(term)
+            held = np.zeros(term.levels, bool) if term.frozen is None else term.frozen
+            free[rows] = np.repeat(~held, term.width)
+            start[rows] = (term.start - effect.centred * term.start.mean(axis=1, keepdims=True)).ravel()
+            if effect.centred:
+                group[rows] = np.repeat(np.arange(rows.start, rows.stop, term.width), term.width)
+            elif term.levels == 1 and effect != design.model.effects[0]:
+                free[rows] = False
+    steps = np.flatnonzero(free & (group >= 0))
+    roots = np.bincount(group[steps])[group[steps]] ** -0.5
+    means = sparse.csr_array((roots, (steps, group[steps])), (size, size))
+    return start, free, sparse.csr_array(sparse.diags_array(free.astype(float)) - means @ means.T)
+
+
+def _centre(equations: Equations, values: Floats, free: Mask) -> None:
+    """Every facet without anchors but the first has mean 0, within each subset that the ratings leave open."""
+    rows, signs, size = equations.rows, equations.signs, equations.size
+    order = sorted(range(len(rows)), key=lambda effect: not free[rows[effect]].all())
+    for floating, centred in reversed(list(combinations(order, 2))):
+        links = sparse.coo_array((np.ones(rows.shape[1]), (rows[floating], rows[centred])), (size, size))
+        count, subset = connected_components(links, directed=False)
+        own, others = np.unique(rows[centred]), np.unique(rows[floating])
+        mean = np.bincount(subset[own], values[own], count) / np.maximum(
+            np.bincount(subset[own], None, count), 1
+        )
+        mean[subset[~free]] = 0
+        values[own] -= mean[subset[own]]
+        values[others] += mean[subset[others]] * signs[floating] * signs[centred]
