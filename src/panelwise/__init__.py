@@ -8,6 +8,7 @@ from panelwise.errors import InputError as InputError
 if TYPE_CHECKING:
     from panelwise.api.aggregate import aggregate as aggregate
     from panelwise.api.check import check as check
+    from panelwise.api.compare import compare as compare
     from panelwise.api.evaluate import evaluate as evaluate
     from panelwise.api.grade import grade as grade
     from panelwise.api.simulate_ratings import simulate_ratings as simulate_ratings
@@ -19,6 +20,7 @@ __version__ = "0.1.0"
 # Loaded on first use, so that `import panelwise` and `--help` don't wait for Numba and Polars.
 _HOMES = {
     "grade": "api.grade",
+    "compare": "api.compare",
     "aggregate": "api.aggregate",
     "evaluate": "api.evaluate",
     "check": "api.check",

@@ -8,6 +8,7 @@ from cyclopts import App, CycloptsError, Parameter
 import panelwise
 from panelwise.cli.aggregate import aggregate
 from panelwise.cli.check import check
+from panelwise.cli.compare import compare
 from panelwise.cli.evaluate import evaluate
 from panelwise.cli.grade import grade
 from panelwise.cli.simulate import simulate
@@ -22,6 +23,7 @@ app = App(
     result_action="return_value",
 )
 app.command(grade)
+app.command(compare)
 app.command(aggregate)
 app.command(evaluate)
 app.command(check)

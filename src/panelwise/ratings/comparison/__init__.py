@@ -1,0 +1,1 @@
+"""Which rater model suits some ratings best."""
