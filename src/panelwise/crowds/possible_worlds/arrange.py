@@ -53,8 +53,9 @@ def arrange(survey: Survey, variant: Variant) -> tuple[list[Group], Keys]:
             "Use surprisingly-popular, or merge rare options."
         )
     concentration = np.zeros((len(counts), width), np.float32)
-    for place in np.flatnonzero(counts > 1):
-        concentration[place, : counts[place]] = np.round(variant.concentration(survey.options[place]), 6)
+    for row, labels in zip(concentration, survey.options, strict=True):
+        if len(labels) > 1:
+            row[: len(labels)] = np.round(variant.concentration(labels), 6)
     reports = np.full((len(survey.choice), 1 + width), np.nan)
     if variant.confidence:
         reports[:, 0] = np.where(survey.choice >= 0, survey.confidence, np.nan)
@@ -125,4 +126,4 @@ def _mix(values: NDArray[np.integer]) -> Keys:
     mixed = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return mixed ^ (mixed >> np.uint64(31))
+    return np.asarray(mixed ^ (mixed >> np.uint64(31)))

@@ -22,7 +22,7 @@ def world_beliefs(world_prior: Floats, signal_matrix: Floats) -> Floats:
 def favoured_worlds(world_prior: Floats, signal_matrix: Floats) -> Floats:
     """By world and signal: 1 where the signal makes that world the likeliest, else 0."""
     best = world_beliefs(world_prior, signal_matrix).argmax(-2)
-    return np.eye(world_prior.shape[-1])[best].swapaxes(-1, -2)
+    return np.asarray(np.eye(world_prior.shape[-1])[best]).swapaxes(-1, -2)
 
 
 def expected_shares(world_prior: Floats, signal_matrix: Floats) -> Floats:

@@ -6,15 +6,17 @@ from itertools import pairwise
 import numpy as np
 
 from panelwise.crowds.possible_worlds.layout import Form, Questions, prior_points
-from panelwise.crowds.possible_worlds.likelihood import SCRATCH
 from panelwise.crowds.possible_worlds.mixture import COMPONENTS, fit_mixture, new_mixtures
-from panelwise.crowds.possible_worlds.moves import ARCHIVE, RUNGS, Bench, Ladders, advance, anneal
+from panelwise.crowds.possible_worlds.moves import ARCHIVE, Bench, Ladders, advance, anneal
+from panelwise.crowds.possible_worlds.scratch import SCRATCH
 from panelwise.sampling.diagnostics import split_diagnostics
 from panelwise.sampling.lanes import WIDTH, Rows, zeros
 from panelwise.sampling.random import new_stream
 
 _SMALL_POPULATION, _LARGE_POPULATION = 64, 256
 _SMALL_CROWD = 100
+# Room for rungs, which is most of the memory of a large survey. Thirty respondents use about four.
+_RUNG_BUDGET, _FEWEST_RUNGS, _MOST_RUNGS = 4096, 12, 48
 _FITTING_ROUNDS = 10
 _SWEEPS_TO_FORGET, _MOST_EFFORT = 5, 64
 
@@ -26,12 +28,13 @@ class QuestionChains:
         count, size = len(data.concentration), form.size - form.coordinates
         self.form, self.data = form, data
         self.seed = int(rng.integers(2**63))
+        rungs = min(max(_RUNG_BUDGET // count, _FEWEST_RUNGS), _MOST_RUNGS)
         self.ladders = Ladders(
             np.zeros(count, np.int64),
             np.ones(count, np.int64),
-            np.zeros((count, RUNGS)),
-            zeros(count, RUNGS, form.size),
-            zeros(count, RUNGS, ARCHIVE, size),
+            np.zeros((count, rungs)),
+            zeros(count, rungs, form.size),
+            zeros(count, rungs, ARCHIVE, size),
             new_mixtures(count, size),
         )
         spare = zeros(max(_LARGE_POPULATION, form.size + COMPONENTS))
@@ -69,7 +72,7 @@ class QuestionChains:
         size = size.reshape(draws.shape[1:3]).min(1)
         # Thinned draws cannot show mixing that is quicker than their spacing.
         slowness = (sweeps * WIDTH / size - 2 * sweeps / len(draws)) / _SWEEPS_TO_FORGET
-        for question in np.flatnonzero(slowness > 1):
+        for question in np.flatnonzero(slowness > 1).tolist():
             effort = self.ladders.efforts[question] * min(slowness[question], 4)
             self.ladders.efforts[question] = min(round(effort), _MOST_EFFORT)
             annealed = self.ladders.archives[question, self.ladders.rungs[question] - 1]

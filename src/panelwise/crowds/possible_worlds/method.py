@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from panelwise.crowds.possible_worlds.alone import STAGE, Job, fit_alone
-from panelwise.crowds.possible_worlds.arrange import Group, Keys, arrange
+from panelwise.crowds.possible_worlds.arrange import Group, Keys, Places, arrange
 from panelwise.crowds.possible_worlds.layout import CALIBRATION, EXPERTISE, form_of
 from panelwise.crowds.possible_worlds.prior import Floats
 from panelwise.crowds.possible_worlds.summary import Summary
@@ -19,6 +19,8 @@ from panelwise.crowds.verdict import Convergence, Verdict
 from panelwise.errors import InputError
 from panelwise.parallel import run_each
 
+# Each question takes about 300 kB while it is sampled.
+_MOST_QUESTIONS_TOGETHER = 10_000
 _STATISTICS = ("mean", "sd", "low", "high")
 
 
@@ -54,6 +56,11 @@ def possible_worlds(survey: Survey, settings: Settings) -> Verdict:
 
 def possible_worlds_expertise(survey: Survey, settings: Settings) -> Verdict:
     """All the questions together, with each respondent's extra chance of getting the right signal."""
+    if len(survey.question) > _MOST_QUESTIONS_TOGETHER:
+        raise InputError(
+            f"{survey.responses.reading.name}: possible-worlds-expertise takes at most "
+            f"{_MOST_QUESTIONS_TOGETHER:,} questions. Use auto or possible-worlds, or split the table."
+        )
     variant = _variant(survey, settings, expertise=True)
     groups, people = arrange(survey, variant)
     summaries, traits, convergence = fit_together(groups, len(people), variant, settings.seed)
@@ -130,7 +137,7 @@ def _verdict(
 
 
 def _parameters(
-    variant: Variant, summary: Summary, options: tuple[str, ...], worlds: np.ndarray
+    variant: Variant, summary: Summary, options: tuple[str, ...], worlds: Places
 ) -> Iterator[tuple[str | float | None, ...]]:
     """A question's rows of parameters.csv. `worlds` holds each option's world."""
     for option, statistics in zip(options, summary.world_prior[worlds].tolist(), strict=True):

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from panelwise.crowds.possible_worlds.likelihood import softmax
+from panelwise.crowds.possible_worlds.maths import softmax
 from panelwise.sampling.kernels import inline, kernel
 from panelwise.sampling.lanes import WIDTH, Lanes, Rows, add_to, load, log, splat, sqrt, store, total, where
 from panelwise.sampling.random import Stream, normal, uniform

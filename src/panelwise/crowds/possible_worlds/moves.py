@@ -10,20 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from panelwise.crowds.possible_worlds.layout import (
-    CHANCES,
-    LOG_LIKELIHOOD,
-    LOG_PRIOR,
-    Form,
-    Questions,
-)
-from panelwise.crowds.possible_worlds.likelihood import CHOSEN, IMPOSSIBLE, evaluate, fade
+from panelwise.crowds.possible_worlds.layout import CHANCES, LOG_LIKELIHOOD, LOG_PRIOR, Form, Questions
+from panelwise.crowds.possible_worlds.likelihood import evaluate
+from panelwise.crowds.possible_worlds.maths import IMPOSSIBLE, fade
 from panelwise.crowds.possible_worlds.mixture import log_density, propose
+from panelwise.crowds.possible_worlds.scratch import CHOSEN
 from panelwise.sampling.kernels import inline, kernel
 from panelwise.sampling.lanes import WIDTH, Lanes, Rows, add_to, load, log, splat, store, total, where
 from panelwise.sampling.random import Stream, uniform
 
-RUNGS = 48
 ARCHIVE = 16
 # Each step in heat leaves this share of the population's weight effective.
 _SURVIVAL = 0.35
@@ -168,7 +163,7 @@ def anneal(
         _copy(population[0], 0, ladders.points[question, rung])
         ladders.heats[question, rung], ladders.rungs[question] = heat, rung + 1
         # The last rung is written over until it is the posterior.
-        rung += rung < RUNGS - 1
+        rung += rung < ladders.heats.shape[1] - 1
 
 
 @inline

@@ -135,7 +135,7 @@ def _think(
     right = right_signals(by_row.signal_matrix)
 
     def with_expertise(matrix: Floats, level: Floats | float) -> Floats:
-        return matrix + np.reshape(level, (-1, 1, 1)) * (right - matrix)
+        return np.asarray(matrix + np.reshape(level, (-1, 1, 1)) * (right - matrix))
 
     signal = _choose(rng, with_expertise(by_row.signal_matrix, expertise)[rows, :, world])
     prior, matrix = _as_known(rng, variant, by_row, signal)

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from panelwise.crowds.possible_worlds.arrange import Group
 from panelwise.crowds.possible_worlds.chains import QuestionChains
@@ -74,7 +75,7 @@ class SurveyChains:
         if window_ends:
             self.window_start, self.spacing = self.sweeps, 2 * self.spacing
 
-    def _move_traits(self, kind: int) -> np.ndarray:
+    def _move_traits(self, kind: int) -> NDArray[np.bool_]:
         """A Metropolis step for every respondent at once: given the worlds, they are independent."""
         current, proposed = self.traits[:, kind], self.candidates[1, :, kind]
         self.candidates[1] = self.traits
@@ -89,7 +90,7 @@ class SurveyChains:
             score_traits(chains.form, chains.data, chains.ladders, self.candidates, self.scores, chains.bench)
         accepted = self.scores[0] - self.scores[1] < self.rng.standard_exponential(current.shape)
         np.copyto(current, proposed, where=accepted)
-        return accepted
+        return np.asarray(accepted)
 
 
 def fit_together(

@@ -1,0 +1,102 @@
+"""Check every variant of the possible worlds model on surveys simulated from itself.
+
+python -m benchmarks.possible_worlds_calibration [NAME ...]
+
+If a posterior is right, answers are right as often as it says, and 90% intervals hold the truth 90% of the
+time. z is the gap in standard errors.
+"""
+
+import sys
+from collections import defaultdict
+
+import numpy as np
+import polars as pl
+
+from benchmarks.crowd_studies import ALONE, TOGETHER, show
+from panelwise.crowds.methods import decide
+from panelwise.crowds.possible_worlds.simulate import simulate_survey
+from panelwise.crowds.possible_worlds.variant import Variant
+from panelwise.crowds.settings import Settings
+from panelwise.crowds.survey import Survey
+
+# Surveys, questions, respondents, options, and the variant.
+CASES = {
+    "one question": (1, 2000, 30, 2, {}),
+    "5,000 respondents": (1, 120, 5000, 2, {}),
+    "lesioned": (1, 1000, 30, 2, {"lesioned": True}),
+    "confidence": (1, 1000, 30, 2, {"confidence": True}),
+    "base rate": (1, 1000, 30, 2, {"base_rate": 0.2}),
+    "three options": (1, 300, 20, 3, {}),
+    "four options": (1, 100, 15, 4, {}),
+    "extra signal": (1, 600, 30, 2, {"extra_signals": 1}),
+    "noisy knowledge": (1, 600, 30, 2, {"knowledge": "noisy"}),
+    "knowledge by signal": (1, 600, 30, 2, {"knowledge": "by-signal"}),
+    "false uniqueness": (1, 1000, 30, 2, {"false_uniqueness": True}),
+    "expertise": (30, 20, 15, 2, {"expertise": True}),
+    "self-knowledge": (20, 15, 12, 2, {"expertise": True, "self_knowledge": True}),
+    "graded self-knowledge": (20, 15, 12, 2, {"expertise": True, "graded_self_knowledge": True}),
+    "others' expertise": (30, 20, 15, 2, {"expertise": True, "others_expertise": True}),
+    "calibration": (20, 15, 12, 2, {"expertise": True, "calibration": True}),
+}
+INTERVALS = ("world prior", "signal", "noise", "respondent")
+
+
+def trial(questions, respondents, options, variant, seed):
+    """Fit one simulated survey. Returns the answers' probabilities and hits, and which intervals held."""
+    drawn = simulate_survey(questions, respondents, options=options, variant=Variant(**variant), seed=seed)
+    survey, keywords = Survey(drawn.responses), dict(variant)
+    method = TOGETHER if keywords.pop("expertise", False) else ALONE
+    settings = Settings(with_confidence=keywords.pop("confidence", False), **keywords)
+    verdict, labels = decide(method, survey, settings), survey.options[0]
+    truth, estimates = drawn.questions, verdict.tables["parameters"]
+    found = {
+        "stated": verdict.probabilities.max(1),
+        "right": np.take(labels, verdict.probabilities.argmax(1)) == truth["truth"].to_numpy(),
+        "converged": [verdict.convergence.converged],
+    }
+    first = labels[0]
+    signal = "1" if settings.extra_signals else first
+    noise = "vote_sharpness" if settings.lesioned else "prediction_noise"
+    for name, column, rows in [
+        ("world prior", f"prior_{first}", estimates.filter(parameter="world_prior", world=first)),
+        ("signal", f"signal_1_if_{first}", estimates.filter(world=first, signal=signal)),
+        ("noise", noise, estimates.filter(pl.col("parameter") == noise)),
+    ]:
+        found[name] = truth[column].is_between(rows["low"], rows["high"]).to_numpy()
+    if method == TOGETHER:
+        trait, columns = "calibration" if settings.calibration else "expertise", verdict.respondent_columns
+        actual = drawn.respondents[trait].to_numpy()
+        found["respondent"] = (columns[f"{trait}_low"] <= actual) & (actual <= columns[f"{trait}_high"])
+    return found
+
+
+def check(surveys, *design):
+    """The trials' pooled findings, and each one's z."""
+    found = defaultdict(list)
+    for seed in range(surveys):
+        for name, values in trial(*design, seed).items():
+            found[name] += list(values)
+    found = {name: np.array(values) for name, values in found.items()}
+    stated = found["stated"]
+    z = {"right": (found["right"] - stated).sum() / np.sqrt((stated * (1 - stated)).sum())}
+    for name in set(INTERVALS) & set(found):
+        z[name] = (found[name].mean() - 0.9) / np.sqrt(0.9 * 0.1 / len(found[name]))
+    return found, z
+
+
+def main():
+    rows = []
+    for name in sys.argv[1:] or CASES:
+        found, z = check(*CASES[name])
+        shares = [
+            f"{found[key].mean():.1%}" if key in found else "" for key in ("stated", "right", *INTERVALS)
+        ]
+        rows.append([name, len(found["right"]), *shares, f"{max(map(abs, z.values())):.1f}"])
+        if not found["converged"].all():
+            print(f"({name}: {(~found['converged']).sum()} of {len(found['converged'])} did not converge)")
+    header = ["Variant", "Questions", "Stated", "Right", *map(str.capitalize, INTERVALS), "Largest z"]
+    show("Calibration on simulated surveys", header, rows)
+
+
+if __name__ == "__main__":
+    main()

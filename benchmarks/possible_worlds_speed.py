@@ -1,0 +1,204 @@
+"""Time the possible worlds model beside Stan and NumPyro, in CPU seconds without compilation.
+
+python -m benchmarks.possible_worlds_speed [alone] [together] [growth] [--data FOLDER] [--cmdstan FOLDER]
+"""
+
+import argparse
+import logging
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import panelwise as pw
+from benchmarks.crowd_studies import ALONE, STUDIES, TOGETHER, load, show
+from benchmarks.possible_worlds_studies import DATA, reference
+from panelwise.crowds.possible_worlds.simulate import simulate_survey
+from panelwise.crowds.possible_worlds.variant import Variant
+
+STAN = """
+data { int n; array[n] int vote; vector[n] share; vector[n] repeats; }
+parameters {
+  real<lower=0, upper=1> prior; real<lower=0, upper=1> high; real<lower=0, upper=1> ratio;
+  real<lower=0> sharpness; real<lower=0.01, upper=0.5> noise;
+}
+transformed parameters {
+  vector[2] joint = log([1 - prior, prior]');
+  {
+    vector[2] first = [high, high * ratio]';
+    vector[2] yes = logit(prior) + log([first[2] / first[1], (1 - first[2]) / (1 - first[1])]');
+    array[2] vector[n] mind;
+    for (s in 1:2) {
+      real other = first[1] + inv_logit(yes[s]) * (first[2] - first[1]);
+      real centre = (yes[1] > 0) * other + (yes[2] > 0) * (1 - other);
+      mind[s] = to_vector(vote) * (sharpness * yes[s]) - square((share - centre) / noise) / 2
+        - (log1p_exp(sharpness * yes[s]) + log(noise * (Phi((1 - centre) / noise) - Phi(-centre / noise))));
+    }
+    for (w in 1:2)
+      joint[w] += dot_product(repeats, log_sum_exp(log(first[w]) + mind[1], log1m(first[w]) + mind[2]));
+  }
+}
+model { high ~ beta(2, 1); sharpness ~ gamma(3, 1.0 / 3); target += log_sum_exp(joint); }
+generated quantities { real chance = inv_logit(joint[2] - joint[1]); }
+"""
+
+
+def timed(job, *arguments, **keywords):
+    """CPU seconds, with those of child processes, and the result."""
+    start = time.process_time() + sum(os.times()[2:4])
+    result = job(*arguments, **keywords)
+    return time.process_time() + sum(os.times()[2:4]) - start, result
+
+
+def numpyro_model(vote, share, answered, expertise):
+    """Arrays are question × respondent. The world and the signals are summed out."""
+    import jax.numpy as jnp
+    import numpyro
+    from jax.nn import log_sigmoid, sigmoid
+    from jax.scipy.special import logit, ndtr
+    from numpyro import distributions as dist
+
+    def each(name, prior):
+        return numpyro.sample(name, prior.expand((len(vote), 1)))
+
+    prior, high = each("prior", dist.Uniform()), each("high", dist.Beta(2, 1))
+    low, sharpness = high * each("ratio", dist.Uniform()), each("sharpness", dist.Gamma(3, 1 / 3))
+    noise = each("noise", dist.Uniform(0.01, 0.5))
+    skill = numpyro.sample("expertise", dist.Uniform().expand(vote.shape[1:])) if expertise else 0
+    yes = logit(prior) + jnp.log(jnp.stack([low / high, (1 - low) / (1 - high)]))
+    other = high + sigmoid(yes) * (low - high)
+    centre = (yes[0] > 0) * other + (yes[1] > 0) * (1 - other)
+    mind = log_sigmoid((2 * vote - 1) * sharpness * yes) - ((share - centre) / noise) ** 2 / 2
+    mind -= jnp.log(noise * (ndtr((1 - centre) / noise) - ndtr(-centre / noise)))
+    no, yes = (
+        jnp.log(chance[:, 0])
+        + (answered * jnp.logaddexp(jnp.log(first) + mind[0], jnp.log1p(-first) + mind[1])).sum(1)
+        for chance, first in ((1 - prior, high + skill * (1 - high)), (prior, low * (1 - skill)))
+    )
+    numpyro.factor("responses", jnp.logaddexp(no, yes).sum())
+    numpyro.deterministic("chance", sigmoid(yes - no))
+
+
+def numpyro_sampler(expertise, warm_up, draws):
+    """A function of a key and the arrays that runs one NUTS chain, compiled whole."""
+    import jax
+    from numpyro.infer import MCMC, NUTS
+
+    jax.config.update("jax_enable_x64", True)
+
+    def chain(key, *arrays):
+        run = MCMC(NUTS(numpyro_model), num_warmup=warm_up, num_samples=draws, progress_bar=False)
+        run.run(key, *arrays, expertise)
+        return run.get_samples()
+
+    def compiled(arrays, chains):
+        program = jitted.lower(jax.random.key(0), *arrays).compile()
+        keys = jax.random.split(jax.random.key(1), chains)
+        seconds, runs = timed(lambda: [jax.block_until_ready(program(key, *arrays)) for key in keys])
+        return seconds, {name: np.stack([run[name] for run in runs]) for name in runs[0]}
+
+    jitted = jax.jit(chain)
+    return compiled
+
+
+def grids(table):
+    table = table.drop_nulls(["answer", "predicted_share"]).sort("question")
+    vote, share = (
+        table.pivot("respondent", index="question", values=name).drop("question").to_numpy().astype(float)
+        for name in ("answer", "predicted_share")
+    )
+    return np.nan_to_num(vote), np.nan_to_num(share), 1.0 - np.isnan(vote)
+
+
+def chance_of_yes(crowd):
+    return crowd.options.filter(option="1").sort("question")["probability"].to_numpy()
+
+
+def alone(arguments):
+    import cmdstanpy
+
+    logging.getLogger("cmdstanpy").disabled = True
+    if arguments.cmdstan:
+        cmdstanpy.set_cmdstan_path(str(arguments.cmdstan))
+    nuts, fits = numpyro_sampler(False, 1000, 1000), {"Panelwise": [], "Stan": [], "NumPyro": []}
+    exact = []
+    pw.aggregate(simulate_survey(1).table, method=ALONE)
+    with tempfile.TemporaryDirectory() as folder:
+        (source := Path(folder) / "model.stan").write_text(STAN)
+        stan = cmdstanpy.CmdStanModel(stan_file=source, stanc_options={"O1": True})
+        for name in STUDIES:
+            table = load(arguments.data, name)[0]
+            seconds, crowd = timed(pw.aggregate, table, method=ALONE)
+            known, ours = reference(arguments.data, name), chance_of_yes(crowd)
+            for place in range(0, known.height, 20):
+                exact.append(known["probability"][place])
+                fits["Panelwise"].append((seconds / known.height, ours[place]))
+                rows = table.filter(question=known["question"][place])
+                spent, draws = nuts(grids(rows), 4)
+                fits["NumPyro"].append((spent, draws["chance"].mean()))
+                counted = rows.group_by(vote="answer", share="predicted_share").len("repeats").drop_nulls()
+                given = {"n": counted.height, **counted.sort(pl.all()).to_dict(as_series=False)}
+                spent, run = timed(stan.sample, given, seed=1, parallel_chains=1, show_progress=False)
+                fits["Stan"].append((spent, run.stan_variable("chance").mean()))
+    least, rows = np.mean(fits["Panelwise"], 0)[0], []
+    for label, found in fits.items():
+        seconds, chances = np.transpose(found)
+        gaps = np.abs(chances - exact)
+        errors = [f"{np.sqrt(np.mean(gaps**2)):.3f}", f"{gaps.max():.3f}"]
+        rows.append([label, f"{1000 * seconds.mean():,.1f}", f"{seconds.mean() / least:,.0f}×", *errors])
+    header = ["Sampler", "ms a question", "Ratio", "RMS error", "Worst error"]
+    show(f"{len(exact)} real questions, against brute-force integration", header, rows)
+
+
+def together(arguments, name="prelec_states_princeton"):
+    from numpyro.diagnostics import summary
+
+    table = load(arguments.data, name)[0]
+    pw.aggregate(simulate_survey(2, 3).table, method=TOGETHER)
+    ours, crowd = timed(pw.aggregate, table, method=TOGETHER)
+    theirs, draws = numpyro_sampler(True, 300, 300)(grids(table), 2)
+    gap = np.abs(draws.pop("chance").mean((0, 1)) - chance_of_yes(crowd))
+    checks = summary(draws).values()
+    size, rhat = min(check["n_eff"].min() for check in checks), max(check["r_hat"].max() for check in checks)
+    rows = [
+        ["Panelwise", ours, "1×", round(crowd.summary["min_ess"]), crowd.summary["max_rhat"]],
+        ["NumPyro", theirs, f"{theirs / ours:,.0f}×", round(size), float(rhat)],
+    ]
+    show(f"Expertise, on {STUDIES[name]}", ["Sampler", "Seconds", "Ratio", "Least ESS", "Worst R-hat"], rows)
+    print(f"\nThe median gap between their probabilities is {np.median(gap):.3f}.")
+
+
+def growth(_):
+    sizes = [(ALONE, 100, people, 2) for people in (30, 300, 3000, 30_000)]
+    sizes += [(ALONE, 8, 30, options) for options in (3, 4, 5, 6)]
+    sizes += [(TOGETHER, 50, 30, 2), (TOGETHER, 500, 30, 2), (TOGETHER, 50, 300, 2)]
+    pw.aggregate(simulate_survey(2, 3).table, method=TOGETHER)
+    rows = []
+    for method, questions, people, options in sizes:
+        questions = min(questions, 20) if people > 1000 else questions
+        variant = Variant(expertise=method == TOGETHER)
+        table = simulate_survey(questions, people, options=options, variant=variant).table
+        seconds, crowd = timed(pw.aggregate, table, method=method)
+        each = f"{1000 * seconds / questions:,.0f}"
+        rows.append([method, questions, people, options, each, "yes" if crowd.summary["converged"] else "no"])
+    show(
+        "Simulated surveys", ["Method", "Questions", "People", "Options", "ms a question", "Converged"], rows
+    )
+
+
+def main():
+    sections = {section.__name__: section for section in (alone, together, growth)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help=", ".join(sections))
+    parser.add_argument("--data", type=Path, default=DATA)
+    parser.add_argument("--cmdstan", type=Path)
+    arguments = parser.parse_args()
+    for name in arguments.sections or sections:
+        sections[name](arguments)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+"""The possible worlds model on the seven real studies: its numerical accuracy, and what each option does.
+
+python -m benchmarks.possible_worlds_studies [accuracy] [alone] [together] [--data FOLDER]
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import panelwise as pw
+from benchmarks.crowd_studies import ALONE, STUDIES, TOGETHER, across, kappas, load, show, show_kappas
+
+DATA = Path(__file__).parents[2] / "shared" / "data" / "votes"
+
+
+def reference(data, name):
+    """Each question's probability of yes, by brute-force integration."""
+    return (
+        pl.read_csv(data.parent / "reference" / "possible_worlds.csv").filter(dataset=name).sort("question")
+    )
+
+
+def gaps(data, seed):
+    """How far each of the 490 probabilities is from the brute-force one."""
+    found = []
+    for name in STUDIES:
+        options = pw.aggregate(load(data, name)[0], method=ALONE, seed=seed).options
+        both = reference(data, name).join(options.filter(option="1"), on="question")
+        found += (both["probability"] - both["probability_right"]).abs().to_list()
+    return np.array(found)
+
+
+def accuracy(data):
+    rows = []
+    for seed in range(1, 6):
+        gap = gaps(data, seed)
+        rows.append([seed, f"{(gap <= 0.02).sum()} of {len(gap)}", f"{gap.mean():.4f}", f"{gap.max():.3f}"])
+    show("Against brute-force integration", ["Seed", "Within 0.02", "Mean gap", "Worst gap"], rows)
+
+
+def flag(options):
+    words = (f"--{name.replace('_', '-')} {value}".removesuffix(" True") for name, value in options.items())
+    return "`" + " ".join(words) + "`" if options else "none"
+
+
+def compare(data, method, variants):
+    show_kappas(method, [[flag(options), *kappas(across(data, method, **options))] for options in variants])
+
+
+def alone(data):
+    variants = [{}, {"lesioned": True}, {"base_rate": 0.5}, {"extra_signals": 1}, {"extra_signals": 2}]
+    variants += [{"knowledge": "noisy"}, {"knowledge": "by-signal"}, {"false_uniqueness": True}]
+    compare(data, ALONE, [*variants, {"with_confidence": True}])
+
+
+def together(data):
+    names = ("self_knowledge", "graded_self_knowledge", "others_expertise", "calibration", "with_confidence")
+    compare(data, TOGETHER, [{}, *({name: True} for name in names)])
+
+
+def main():
+    sections = {section.__name__: section for section in (accuracy, alone, together)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help=", ".join(sections))
+    parser.add_argument("--data", type=Path, default=DATA)
+    arguments = parser.parse_args()
+    for name in arguments.sections or sections:
+        sections[name](arguments.data)
+
+
+if __name__ == "__main__":
+    main()
