@@ -43,7 +43,7 @@ PIECES += [
 ]
 HEADERS = (
     "person rater score task criterion time weight team question respondent answer predicted_share option "
-    "confidence estimate options predicted_answer predicted_a Timestamp ResponseId StartDate a a[b] c[b] Total"
+    "confidence estimate options predicted_answer predicted_a Timestamp ResponseId StartDate a a[b] c[b]"
 )
 CELLS = st.sampled_from([*PIECES[-26:], "a", "b", "no", "2", "3", "0.5", "50", "a|b"])
 

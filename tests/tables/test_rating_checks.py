@@ -72,7 +72,7 @@ def test_rare_but_real_scores_stay(scores):
     assert len(read_ratings(scored(scores))) == len(scores)
 
 
-@pytest.mark.parametrize("scores", [[*ONE_TO_FIVE, 9], [0, 1, 2, 3] * 5 + [-1]])
+@pytest.mark.parametrize("scores", [[*ONE_TO_FIVE, 9], [4, 4, 5, 55], [0, 1, 2, 3] * 5 + [-1]])
 def test_a_doubtful_score_asks_for_the_scale(scores):
     with pytest.raises(InputError, match=f'row {len(scores)}, column "score": "{scores[-1]}".*--scale'):
         read_ratings(scored(scores))

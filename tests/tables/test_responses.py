@@ -206,3 +206,8 @@ def test_truth(saved):
 def test_a_long_table_with_a_timestamp_is_no_form(read):
     text = "task,worker,label,timestamp\n1,a,cat,2026-06-09\n2,a,dog,2026-06-09"
     assert read(text).table.rows() == [("1", "a", "cat"), ("2", "a", "dog")]
+
+
+def test_a_unanimous_question_keeps_the_other_of_two_options(read):
+    responses = read(f"{HEAD},predicted_share\np,a,A,.8\nq,a,A,.5\nq,b,B,.7", share_of="agree")
+    assert_allclose(responses.predicted, [[0.8, 0.2], [0.5, 0.5], [0.3, 0.7]])

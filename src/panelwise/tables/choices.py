@@ -58,7 +58,7 @@ def find_choices(question: Column, answer: Column, declared: dict[int, list[str]
     family = roots(count, label, label[first][np.cumsum(first) - 1])
     used = distinct(label)
     members, uses = np.bincount(family[used], minlength=count), np.bincount(family[label], minlength=count)
-    shared = (uses >= 2 * members) & (members <= limits.OPTIONS) & (members > 0)
+    shared = ((uses >= 2 * members) | (members == 2)) & (members <= limits.OPTIONS) & (members > 0)
 
     counts = answer.counts()
     numbers: dict[Options, int] = {}

@@ -50,8 +50,7 @@ class RatingOptions(FileOptions, total=False):
     across
         What the columns of a wide table stand for.
     scale
-        The lowest and highest score, such as 1-5 or "Method=0-10,Figures=0-5", or worded scores from the
-        lowest up, such as "Weak,Fair,Good".
+        The scale: 1-5, or "Method=0-10,Figures=0-5", or words from the lowest up, as "Weak,Fair,Good".
     facets
         Further columns to keep, as facets or groups.
     same_people

@@ -158,8 +158,11 @@ def _fill_unnamed(
     )
     given &= ~agree | (choice >= 0)
     second = np.where(agree & (choice == 0), 1 - share, share)
-    # With one option seen and no other known, there is nowhere to put the rest.
-    given &= (choices.sizes() == 2)[question.codes]
+    lone = given & (choices.sizes() < 2)[question.codes]
+    ledger.drop(
+        lone, votes.rows, header, "", "all gave one answer, and the other option is unknown; the vote stays"
+    )
+    given &= ~lone
     shares[given, 2:] = 0
     np.copyto(shares[:, 0], 1 - second, where=given)
     np.copyto(shares[:, 1], second, where=given)

@@ -27,6 +27,7 @@ class Sieve:
         self.options, self.ledger = options, ledger
         self.stated = parse_scale(options.get("scale"))
         self.marks = marks
+        self.left_out: set[tuple[str, str]] = set()
         if not len(marks):
             raise ledger.error(
                 "there are no scores. Check that this is the right file and that it is complete."
@@ -48,6 +49,10 @@ class Sieve:
                 "the file, and the columns and scale that you gave."
             )
         if not rows.all():
+            lost = ~rows & ~self.marks["person"].blank & ~self.marks["rater"].blank
+            person, task = self.marks["person"].take(lost), self.marks["task"].take(lost)
+            firsts = np.unique(joint_key(person, task), return_index=True)[1]
+            self.left_out.update((person[row], task[row]) for row in firsts)
             self.marks = self.marks.take(rows)
             self.numbers = {name: values[rows] for name, values in self.numbers.items()}
 
@@ -182,6 +187,7 @@ class Sieve:
             marks.anchors,
             self.stated.words,
             marks.names,
+            pl.DataFrame(sorted(self.left_out), {"person": pl.String, "task": pl.String}, orient="row"),
         ).with_facets({role: column.facet() for role, column in ids.items()})
 
 

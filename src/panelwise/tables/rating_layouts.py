@@ -9,7 +9,7 @@ from panelwise.tables.column import Column
 from panelwise.tables.formats import forms, judges
 from panelwise.tables.grid import Grid
 from panelwise.tables.ledger import Ledger
-from panelwise.tables.marks import IDS, Marks
+from panelwise.tables.marks import IDS, Marks, Scale
 from panelwise.tables.numbers import holds_numbers
 from panelwise.tables.options import RatingOptions
 from panelwise.tables.roles import ANYONE, Roles, bare_key, ranks, role_ranks
@@ -47,6 +47,7 @@ def find_marks(grid: Grid, options: RatingOptions, ledger: Ledger, *, staff: boo
         marks = Marks(grid.rows, columns | {"header": Column.constant(header, len(grid))})
         name, scale = scale_in_header(header)
         marks.scales = {("", ""): scale} if scale else {}
+        marks.scales |= _scales_in_names(marks["criterion"].used())
         if is_log and "criterion" not in roles:
             marks.columns["criterion"] = Column.constant(name, len(grid))
         roles.note_unused()
@@ -56,6 +57,14 @@ def find_marks(grid: Grid, options: RatingOptions, ledger: Ledger, *, staff: boo
     if grid.origin == "form" and "run" not in roles and "time" not in options:
         marks.repeats = "resubmitted"
     return marks
+
+
+def _scales_in_names(criteria: list[str]) -> dict[tuple[str, str], Scale]:
+    """The maxima in names such as "Method (10)", unless the numbers only tell "Part (1)" from "Part (2)"."""
+    split = dict(zip(criteria, map(scale_in_header, criteria), strict=True))
+    if len({name for name, _ in split.values()}) < len(split):
+        return {}
+    return {("", criterion): scale for criterion, (_, scale) in split.items() if scale}
 
 
 def _named_scores(roles: Roles, options: RatingOptions) -> list[int]:

@@ -160,7 +160,8 @@ def _are_estimates(grid: Grid, roles: Roles) -> bool:
     kinds = len(distinct(joint_key(*([grid[roles["question"]]] if "question" in roles else []), answer)))
     sizes = [int(text) for text in answer.used() if text.isdecimal() and len(text) < 10]
     is_numbering = len(sizes) >= 0.9 * len(answer.used()) and max(sizes) <= 2 * len(sizes) + 1
-    return len(answer.values) > 12 and kinds > 0.3 * len(answer) and not is_numbering
+    varied = len(answer.values) > min(12, 0.7 * len(answer)) and kinds > 0.3 * len(answer)
+    return varied and not is_numbering
 
 
 def _gather_option_rows(votes: Votes, option: Column, shares: Floats, ledger: Ledger) -> Votes:

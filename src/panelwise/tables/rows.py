@@ -35,7 +35,11 @@ def data_rows(grid: Grid, people: Sequence[int], other_ids: Sequence[int], ledge
     for place in dict.fromkeys([*people, 0]):
         if place in people or nameless.any():
             summary = keep & _says_total(grid[place]) & (nameless | (place in people))
-            ledger.drop(summary, grid.rows, grid.headers[place], grid[place], "a row of totals or averages")
+            # Only in the last rows is it plain that "Mean" is nobody's name.
+            warn = "row" if (summary & ~nameless)[:-3].any() else ""
+            ledger.drop(
+                summary, grid.rows, grid.headers[place], grid[place], "a row of totals or averages", warn=warn
+            )
             keep &= ~summary
     grid = grid.take(keep)
     if grid.origin == "sheet":

@@ -9,7 +9,7 @@ from panelwise.tables.column import Column
 from panelwise.tables.formats import forms
 from panelwise.tables.grid import Grid
 from panelwise.tables.ledger import Ledger
-from panelwise.tables.numbers import holds_numbers
+from panelwise.tables.numbers import holds_numbers, looks_numeric
 from panelwise.tables.options import RatingOptions
 from panelwise.tables.roles import COMMENT, TOTAL, Roles, bare_key, describes_the_row
 from panelwise.tables.scales import parse_scale
@@ -51,13 +51,16 @@ def score_columns(grid: Grid, roles: Roles, options: RatingOptions, ledger: Ledg
 
 
 def may_be_judged(grid: Grid, place: int) -> bool:
-    """Whether the header could be a criterion's or a person's."""
+    """Whether the column could be a criterion's or a person's."""
     header = grid.asked(place)
     if grid.origin == "form" and bare_key(header) == "time":
         return True  # The form has its own timestamp.
-    return not (
-        COMMENT.search(folded(header)) or describes_the_row(header) or forms.is_about_the_sender(grid, place)
-    )
+    if describes_the_row(header) or forms.is_about_the_sender(grid, place):
+        return False
+    if COMMENT.search(folded(header)):
+        # "How useful was the feedback?" is a criterion. A lone comment such as "2 typos" is none.
+        return grid[place].blank.mean() <= 0.5 and grid[place].share(looks_numeric) >= 0.8
+    return True
 
 
 def _with_worded(

@@ -78,13 +78,12 @@ def scales_of(marks: Marks, stated: StatedScale, ledger: Ledger) -> Scales:
 
 def off_scale(marks: Marks, score: Floats, scales: Scales, ledger: Ledger, *, refuse: bool = False) -> Mask:
     """The scores outside their stated scale. They are listed as left out or, with `refuse`, an error."""
-    outside: Mask = np.zeros(len(marks), np.bool_)
     if not scales:
-        return outside
+        return np.zeros(len(marks), np.bool_)
     kinds = list(dict.fromkeys(scales.values()))
     kind = _scale_numbers(marks, scales, kinds)
     low, high = np.array([*kinds, (-np.inf, np.inf)]).T
-    outside = (score < low[kind]) | (score > high[kind])
+    outside: Mask = (score < low[kind]) | (score > high[kind])
     for number in np.unique(kind[outside]):
         here, scale = outside & (kind == number), show_scale(kinds[number])
         near = here & (score >= min(0, 2 * low[number])) & ~np.isin(score, (99, 999, 9999))

@@ -87,4 +87,5 @@ def _ceilings(score: Floats) -> tuple[float, float]:
     apart = spread & (gap > np.maximum(2, (top - min(values[0], 1)) / 2)) & (following > 0)
     likely = sure | (apart & (under >= 2 * _ENOUGH) & (over <= max(1, 0.01 * len(score))))
     likely |= far & (following > 4 * top) & (over <= len(score) / 4)
+    likely |= (top > 0) & (following > np.maximum(10, 6 * np.maximum(top, -values[0]))) & (over < under)
     return float(top[sure].min(initial=np.inf)), float(top[likely].min(initial=np.inf))

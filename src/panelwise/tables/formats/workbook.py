@@ -38,6 +38,8 @@ def read_sheet(data: bytes, name: str, sheet: str | None, expected: Collection[s
             f"{name} is not a workbook that can be opened. If it is an archive, unpack it; if it has a "
             "password or is damaged, save it again as .xlsx or CSV."
         ) from None
+    if not sheets:
+        raise InputError(f"{name} has no worksheet. Save it again as .xlsx or CSV.")
     strength = {title: header_strength(cells, expected) for title, cells in sheets.items()}
     best = [title for title in sheets if strength[title] == max(strength.values())]
     if len(best) > 1 and strength[best[0]]:
