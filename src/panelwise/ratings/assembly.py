@@ -3,6 +3,8 @@
 from itertools import combinations
 from typing import Literal
 
+import numpy as np
+
 from panelwise.ratings.declaration import Columns, Effect
 from panelwise.ratings.design import Design
 from panelwise.ratings.levels import Levels
@@ -14,9 +16,9 @@ _WELL_MEASURED = 64
 
 
 def assemble(design: Design) -> Hierarchy:
-    passes, rescaling = Passes(design), _rescaling(design)
-    spreads = _spreads(design, passes, rescaling)
-    return Hierarchy(design.layout, _blocks(design, passes), _shifts(design), rescaling, spreads)
+    passes, rescalings = Passes(design), _rescalings(design)
+    spreads = _spreads(design, passes, rescalings)
+    return Hierarchy(design.layout, _blocks(design, passes), _shifts(design), rescalings, spreads)
 
 
 def _terms(design: Design, effect: Effect) -> list[Term]:
@@ -48,14 +50,17 @@ def _blocks(design: Design, passes: Passes) -> list[Block]:
     ]
 
 
-def _spreads(design: Design, passes: Passes, rescaling: Rescaling | None) -> Block | None:
+def _spreads(design: Design, passes: Passes, rescalings: list[Rescaling]) -> Block | None:
     effects = [
         effect
-        for effect in _free(design, design.model.of_kind("location", "slope", "step_scale"))
+        for effect in _free(design, list(design.model.effects))
         if effect.prior.sd is None
+        and (effect.kind != "steps" or effect.centred)
         and len(design.ratings) < _WELL_MEASURED * len(design.levels(effect.facet))
         # Stretching a floating unit is the same as changing the slopes, which their own block does.
-        and not (rescaling and rescaling.floating and rescaling.unit in _terms(design, effect))
+        and not any(
+            rescaling.floating and rescaling.unit in _terms(design, effect) for rescaling in rescalings
+        )
     ]
     whole = design.levels(())
     return (
@@ -85,6 +90,11 @@ def _shifts(design: Design) -> list[Shift]:
         if origin and effect != origin:
             pin = "population" if effect == model.effects[0] else "sample" if _is_centred(effect) else ""
             shifts.append(_shift(design, effect, origin, (), pin))  # type: ignore[arg-type]
+    if model.steps.centred and _free(design, [model.steps]):
+        # Centring hides each vector's mean from the likelihood, and their prior's mean too.
+        steps = _terms(design, model.steps)
+        shifts += [Shift({term: 1}, pin="population") for term in steps]
+        shifts += [Shift({term: 1}, {term: np.arange(term.levels)}, "sample") for term in steps]
     return shifts + [_shift(design, slope, slopes[0], (), "sample") for slope in slopes[1:]]
 
 
@@ -101,9 +111,17 @@ def _shift(
     return Shift(signs, _groups(design, [one, other], design.levels(within)) if within else None, pin)
 
 
-def _rescaling(design: Design) -> Rescaling | None:
-    plain, slopes = design.model.of_kind("location", "steps"), _free(design, design.model.of_kind("slope"))
-    if not slopes or _free(design, plain) != plain:
-        return None
-    unit, slope = _terms(design, plain[0])[0], _terms(design, slopes[0])[0]
-    return Rescaling(unit, slope, floating=unit.prior.sd is None and slope.prior.mean_sd > 0)
+def _rescalings(design: Design) -> list[Rescaling]:
+    model, rescalings = design.model, []
+    plain, slopes = model.of_kind("location", "steps"), _free(design, model.of_kind("slope"))
+    if slopes and _free(design, plain) == plain:
+        stretched, slope = (
+            [term for effect in plain for term in _terms(design, effect)],
+            _terms(design, slopes[0])[0],
+        )
+        floating = stretched[0].prior.sd is None and slope.prior.mean_sd > 0
+        rescalings.append(Rescaling(stretched, slope, stretched[0], floating))
+    if _free(design, [model.steps]):
+        for step_scale in _free(design, model.of_kind("step_scale")):
+            rescalings.append(Rescaling(_terms(design, model.steps), _terms(design, step_scale)[0]))
+    return rescalings

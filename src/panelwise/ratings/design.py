@@ -108,7 +108,9 @@ class Design:
         ordered = effect.kind == "steps" and self.model.link == "cumulative"
         logarithmic = effect.kind in ("slope", "step_scale")
         frozen = frozen if frozen is not None and frozen.any() else None
-        return Part(Term(effect.name, effect.prior, start, ordered, logarithmic, frozen), members, scale)
+        # A full covariance would have rows, for the mean of centred steps, that no rating says anything about.
+        term = Term(effect.name, effect.prior, start, ordered, logarithmic, frozen, isotropic=effect.centred)
+        return Part(term, members, scale)
 
     def _rough_quality(self, levels: Levels) -> NDArray[np.float64]:
         items = self.levels(ITEM)

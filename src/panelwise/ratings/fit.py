@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from panelwise.ratings.assembly import assemble
 from panelwise.ratings.design import Design
-from panelwise.sampling.gibbs import Gibbs
+from panelwise.sampling.gibbs import NEST, Gibbs
 from panelwise.sampling.hierarchy import Term
 from panelwise.sampling.posterior import Posterior
 from panelwise.sampling.run import sample
@@ -44,10 +44,16 @@ class Fit:
 
 def fit(design: Design, *, seed: int = 1) -> Fit:
     """Sample until converged."""
-    strict = np.ones(design.layout.reported, bool)
+    layout, strict = design.layout, np.zeros(design.layout.reported, bool)
     for effect in design.model.effects:
-        if "person" in effect.facet or "rater" in effect.facet:
-            for part in design.parts[effect.name]:
-                strict[design.layout.rows(part.term)] = False
+        for part in design.parts[effect.name]:
+            strict[layout.rows(part.term)] = "person" not in effect.facet and "rater" not in effect.facet
+            strict[layout.rows(part.term, "mean")] = effect.prior.mean_sd > 0
+            strict[layout.rows(part.term, "covariance")] = effect.prior.sd is None
+    # Small tables get more draws than convergence asks for, since nobody notices the wait.
+    least = 2 * int(np.clip(17_500 / np.sqrt(len(design.ratings)), 100, 300))
     most = int(np.clip(_PATIENCE / len(design.ratings), 2_000, 40_000))
-    return Fit(design, sample(partial(Gibbs, assemble(design)), strict, seed=seed, max_sweeps=most))
+    start = partial(Gibbs, assemble(design))
+    return Fit(
+        design, sample(start, strict, seed=seed, nest=NEST, warm_up=60, min_sweeps=least, max_sweeps=most)
+    )

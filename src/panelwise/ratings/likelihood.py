@@ -1,8 +1,14 @@
-"""The inner loop: the probability of each rating and its gradient, for 16 chains at once."""
+"""The inner loop: the probability of each rating and its gradient, for 16 chains at once.
+
+Ratings go through in tiles, one short stage at a time. A single long chain of dependent instructions for each
+rating would leave the processor's arithmetic units half idle.
+"""
 
 from collections.abc import Callable
 from functools import cache
 from typing import Any
+
+import numpy as np
 
 from panelwise.sampling.hierarchy import Indices
 from panelwise.sampling.kernels import inline, kernel
@@ -23,6 +29,10 @@ from panelwise.sampling.lanes import (
     store,
 )
 
+_TILE = 32
+# What the tile holds of each rating.
+_SLOPE, _LOW, _HIGH, _LOW_ODDS, _HIGH_ODDS, _INVERSE = range(0, 6 * _TILE, _TILE)
+TILE_ROWS = 6 * _TILE
 # Beyond 2^±36 a logistic curve is flat in float32, and three such factors still do not overflow.
 _FLAT = 36.0
 _LEAST_PROBABILITY = 1e-30
@@ -30,7 +40,7 @@ _ONE_BITS = 0x3F800000
 
 
 @cache
-def compiled(link: str, locations: int, slopes: int) -> Callable[..., None]:
+def compiled(link: str, locations: int, slopes: int, weighted: bool) -> Callable[..., None]:
     """The pass over the ratings, compiled for this many locations and slopes so that its loops unroll.
 
     A row of `table` holds a rating's rows in the state: its locations, its slopes, and then
@@ -52,107 +62,130 @@ def compiled(link: str, locations: int, slopes: int) -> Callable[..., None]:
         table: Indices,
         extras: Any,
         wanted: int,
-        weighted: bool,
         centred: bool,
         logs: Indices,
         factors: Rows,
-        scratch: Rows,
+        tile: Rows,
+        odds: Rows,
     ) -> None:
         for span in range(len(logs)):
             for row in range(logs[span, 0], logs[span, 1]):
                 store(factors, row, exp(load(state, row)))
-        for group in range(len(bounds) - 1):
-            # Multiplying, with the exponent kept apart, saves a logarithm for each rating.
-            product, twos = splat(1.0), as_bits(splat(0.0))
-            for rating in range(bounds[group], bounds[group + 1]):
+        # Multiplying, with the exponent kept apart, saves a logarithm for each rating.
+        product, twos, group = splat(1.0), as_bits(splat(0.0)), 0
+        for start in range(bounds[0], bounds[-1], _TILE):
+            length = min(_TILE, bounds[-1] - start)
+            for place in range(length):
+                rating = np.uint64(start + place)
                 location, slope = load(state, table[rating, 0]), splat(1.0)
                 for column in range(1, locations):
                     location -= load(state, table[rating, column])
                 for column in range(locations, steps):
                     slope *= load(factors, table[rating, column])
-                weight = extras[rating, 0] if weighted else 1.0
+                store(tile, _SLOPE + place, slope)
                 if adjacent:
-                    step_scale = load(factors, table[rating, steps + 3])
-                    first, count, category = (
-                        table[rating, steps],
-                        table[rating, steps + 1],
-                        table[rating, steps + 2],
-                    )
+                    store(tile, _LOW + place, location)
+                    continue
+                for side in range(2):
+                    threshold = load(state, table[rating, steps + side])
+                    if smooth:
+                        following = load(state, table[rating, steps + side] + 1)
+                        threshold += (following - threshold) * extras[rating, 1 + side]
+                    reach = slope * (1 / LN2) * (threshold - location)
+                    store(tile, _LOW + side * _TILE + place, minimum(maximum(reach, -_FLAT), _FLAT))
+            if not adjacent:
+                _exponentiate(tile, length)
+            for place in range(length):
+                rating = np.uint64(start + place)
+                while start + place == bounds[group + 1]:
+                    _close_group(density, first_group, group, bounds, product, twos)
+                    product, twos, group = splat(1.0), as_bits(splat(0.0)), group + 1
+                slope, weight = load(tile, _SLOPE + place), extras[rating, 0] if weighted else 1.0
+                if adjacent:
+                    location, step_scale = load(tile, _LOW + place), load(factors, table[rating, steps + 3])
+                    first, count = table[rating, steps], table[rating, steps + 1]
                     probability, by_location, by_steps = _adjacent(
-                        state, first, count, category, centred, location, slope, step_scale, scratch
+                        state,
+                        first,
+                        count,
+                        table[rating, steps + 2],
+                        centred,
+                        location,
+                        slope,
+                        step_scale,
+                        odds,
                     )
                     by_slope = by_location * location + by_steps
                     if wanted >> steps & 1:
                         mean = by_location / count if centred else splat(0.0)
                         for step in range(count):
-                            add_to(gradient, first + step, (mean - load(scratch, step)) * step_scale * weight)
+                            add_to(gradient, first + step, (mean - load(odds, step)) * step_scale * weight)
                     if wanted >> steps + 3 & 1:
                         add_to(gradient, table[rating, steps + 3], by_steps * weight)
                 else:
-                    below, above = table[rating, steps], table[rating, steps + 1]
-                    lower, upper = load(state, below), load(state, above)
-                    if smooth:
-                        lower += (load(state, below + 1) - lower) * extras[rating, 1]
-                        upper += (load(state, above + 1) - upper) * extras[rating, 2]
-                    probability, by_location, by_slope, by_lower, by_upper = _cumulative(
-                        location, slope, lower, upper
-                    )
-                    if wanted >> steps & 1:
-                        if weighted:
-                            by_lower, by_upper = by_lower * weight, by_upper * weight
-                        if smooth:
-                            # The row after a vector's last is another group's, and may be another thread's.
-                            add_to(gradient, below + (extras[rating, 1] > 0), by_lower * extras[rating, 1])
-                            add_to(gradient, above + (extras[rating, 2] > 0), by_upper * extras[rating, 2])
-                            by_lower, by_upper = (
-                                by_lower * (1 - extras[rating, 1]),
-                                by_upper * (1 - extras[rating, 2]),
-                            )
-                        add_to(gradient, below, by_lower)
-                        add_to(gradient, above, by_upper)
+                    probability, under, over, squeeze = _cumulative(tile, place)
+                    by_location, by_slope = slope * (under - over), splat(0.0)
+                    if wanted >> locations:
+                        by_sides = -(under + squeeze), over + squeeze
+                        by_slope = (
+                            by_sides[0] * load(tile, _LOW + place) + by_sides[1] * load(tile, _HIGH + place)
+                        ) * LN2
+                        for side in range(2 if wanted >> steps else 0):
+                            row, change = table[rating, steps + side], by_sides[side] * slope * weight
+                            if smooth:
+                                # The row after a vector's last is another group's, and may be another thread's.
+                                fraction = extras[rating, 1 + side]
+                                add_to(gradient, row + (fraction > 0), change * fraction)
+                                change -= change * fraction
+                            add_to(gradient, row, change)
                 probability = maximum(probability, _LEAST_PROBABILITY)
                 if weighted:
                     probability = exp(log(probability) * weight)
-                    by_location, by_slope = by_location * weight, by_slope * weight
                 for column in range(steps):
                     if wanted >> column & 1:
                         change = (
                             by_location if column == 0 else -by_location if column < locations else by_slope
                         )
-                        add_to(gradient, table[rating, column], change)
+                        add_to(gradient, table[rating, column], change * weight)
                 bits = as_bits(product * probability)
                 twos += bits >> 23
                 product = from_bits(bits & 0x007FFFFF | _ONE_BITS)
-            store(
-                density,
-                2 * (first_group + group),
-                from_bits(twos - 127 * (bounds[group + 1] - bounds[group])),
-            )
-            store(density, 2 * (first_group + group) + 1, log(product))
+        for last in range(group, len(bounds) - 1):
+            _close_group(density, first_group, last, bounds, product, twos)
+            product, twos = splat(1.0), as_bits(splat(0.0))
 
-    # A name of its own gives each variant a cache file of its own, so that processes cannot mix them up.
-    evaluate.__qualname__ = f"evaluate_{link}_{locations}_{slopes}"
-    return kernel(evaluate)
+    return kernel(evaluate, variant=(link, locations, slopes, weighted))
 
 
 @inline
-def _cumulative(
-    location: Lanes, slope: Lanes, lower: Lanes, upper: Lanes
-) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
-    """The probability, and its log's derivatives by the location, the log slope and the two thresholds."""
-    steepness = slope * (1 / LN2)
-    low = minimum(maximum(steepness * (lower - location), -_FLAT), _FLAT)
-    high = minimum(maximum(steepness * (upper - location), -_FLAT), _FLAT)
-    low_odds, high_odds = exp2_bounded(low), exp2_bounded(high)
-    gap = maximum(high_odds - low_odds, low_odds * 1e-7)
-    both = (1.0 + low_odds) * (1.0 + high_odds)
-    inverse = 1.0 / (both * gap)
-    over_both = inverse * gap
-    under_lower, over_upper = low_odds * over_both * (1.0 + high_odds), over_both * (1.0 + low_odds)
-    squeeze = inverse * both * low_odds
-    by_high, by_low = over_upper + squeeze, -(under_lower + squeeze)
-    by_slope = (by_high * high + by_low * low) * LN2
-    return gap * over_both, slope * (under_lower - over_upper), by_slope, slope * by_low, slope * by_high
+def _close_group(
+    density: Rows, first_group: int, group: int, bounds: Indices, product: Lanes, twos: Lanes
+) -> None:
+    exponent_bias = 127 * (bounds[group + 1] - bounds[group])
+    store(density, 2 * (first_group + group), from_bits(twos - exponent_bias))
+    store(density, 2 * (first_group + group) + 1, log(product))
+
+
+@inline
+def _exponentiate(tile: Rows, length: int) -> None:
+    for place in range(length):
+        store(tile, _LOW_ODDS + place, exp2_bounded(load(tile, _LOW + place)))
+        store(tile, _HIGH_ODDS + place, exp2_bounded(load(tile, _HIGH + place)))
+    for place in range(length):
+        low, high = load(tile, _LOW_ODDS + place), load(tile, _HIGH_ODDS + place)
+        gap = maximum(high - low, low * 1e-7)
+        store(tile, _HIGH_ODDS + place, gap)
+        store(tile, _INVERSE + place, 1.0 / ((1.0 + low) * (1.0 + high) * gap))
+
+
+@inline
+def _cumulative(tile: Rows, place: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """The chances of this category, of a lower one and of a higher one, and what a narrow one adds to both
+    thresholds' gradients. One division serves all four."""
+    low, gap = load(tile, _LOW_ODDS + place), load(tile, _HIGH_ODDS + place)
+    inverse, above_low = load(tile, _INVERSE + place), 1.0 + low
+    shared, odds = inverse * gap, low * (above_low + gap)
+    return gap * shared, odds * shared, above_low * shared, odds * above_low * inverse
 
 
 @inline

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from panelwise.parallel import thread_count
 from panelwise.ratings.declaration import WORK, Effect
 from panelwise.ratings.design import Design
-from panelwise.ratings.likelihood import compiled
+from panelwise.ratings.likelihood import TILE_ROWS, compiled
 from panelwise.sampling.hierarchy import Likelihood
 from panelwise.sampling.lanes import Rows, zeros
 from panelwise.sampling.run import BATCHES
@@ -27,11 +27,13 @@ class Passes:
         locations, slopes = model.of_kind("location"), model.of_kind("slope")
         smooth = any(scale.smooth for scale in design.scales)
         self._design, self._threads = design, threading.local()
-        self._evaluate = compiled("smooth" if smooth else model.link, len(locations), len(slopes))
         self._column = {effect: column for column, effect in enumerate([*locations, *slopes, model.steps])}
         self._extras = np.ones((len(design.ratings), 3), np.float32)
         self._weighted = (
             "weight" in design.ratings.table.columns and design.ratings.table["weight"].n_unique() > 1
+        )
+        self._evaluate = compiled(
+            "smooth" if smooth else model.link, len(locations), len(slopes), self._weighted
         )
         self._needs_extras = smooth or self._weighted
         if self._weighted:
@@ -53,7 +55,6 @@ class Passes:
             self._table[order],
             extras,
             wanted,
-            self._weighted,
             self._design.model.steps.centred,
             self._logs,
         )
@@ -78,12 +79,12 @@ class Passes:
 
         return evaluate
 
-    def _scratch(self) -> tuple[Rows, Rows]:
+    def _scratch(self) -> tuple[Rows, Rows, Rows]:
         if not hasattr(self._threads, "scratch"):
             layout = self._design.layout
             factors = zeros(layout.size)
             factors[layout.one] = 1
-            self._threads.scratch = factors, zeros(int(self._design.widths.max()) + 1)
+            self._threads.scratch = factors, zeros(TILE_ROWS), zeros(int(self._design.widths.max()) + 1)
         return self._threads.scratch  # type: ignore[no-any-return]
 
     def _adjacent_columns(self) -> list[NDArray[np.intp]]:

@@ -11,6 +11,7 @@ from panelwise.sampling.random import Stream
 
 # About what one observation tells of a parameter. Tuning soon replaces it.
 _FIRST_CURVATURE = 0.7
+_MANY_LEVELS = 15
 
 
 class Panel:
@@ -19,9 +20,10 @@ class Panel:
     def __init__(self, dimensions: Records, places: Indices, sizes: Indices) -> None:
         levels, size = len(places), len(dimensions)
         self.curvature = ((_FIRST_CURVATURE * sizes + 1)[:, None, None] * np.eye(size)).astype(np.float32)
+        self.update = langevin.compiled(size if size <= 2 and dimensions[0]["scalars"] == size else 0)
         self.secants = np.zeros((levels, 2, size, size))
         steps = np.ones(levels, np.float32)
-        memory, work = zeros(levels, 2 + langevin.REMEMBERED * size), zeros(3 + size, size)
+        memory, work = zeros(levels, 2 + langevin.REMEMBERED * size), zeros(4 + size, size)
         places = np.ascontiguousarray(places, np.uint32)
         self.arguments = dimensions, places, self.curvature, steps, self.secants, memory, work
 
@@ -55,7 +57,7 @@ class Update:
         for proposing in (True, False):
             self._likelihood(state, gradient, density)
             for panel in self.panels:
-                langevin.update(
+                panel.update(
                     proposing, phase, caution, state, gradient, density, self._stream, *panel.arguments
                 )
 
@@ -89,12 +91,19 @@ def panels(layout: Layout, block: Block, unit: int) -> Iterator[Panel]:
 def _dimensions(layout: Layout, terms: list[Term], unit: int) -> Records:
     scalars, ordered = sum(term.width == 1 for term in terms), terms[-1].ordered and terms[-1].width > 1
     size = sum(term.width for term in terms)
+    # A slope counts from its prior's mean, which must then be fixed or well known.
+    slopes = [
+        place
+        for place, term in enumerate(terms)
+        if term.logarithmic and (not term.prior.mean_sd or term.levels >= _MANY_LEVELS)
+    ]
     dimensions: list[tuple[int, ...]] = []
     for term in terms:
         record = layout.record(term)
         for element in range(term.width):
             is_gap = term.ordered and term.width > 1 and len(dimensions) != (scalars + size) // 2
-            own_unit = layout.one if term.logarithmic or is_gap else unit
+            unitless = term.logarithmic or is_gap
+            own_unit, slope = (layout.one, []) if unitless else (unit, slopes)
             rows = record["mean"] + element, record["precision"] + element * term.width, own_unit
-            dimensions.append((*rows, scalars, ordered))
+            dimensions.append((*rows, scalars, ordered, slope[0] if slope else langevin.NO_SLOPE))
     return np.array(dimensions, langevin.DIMENSION)

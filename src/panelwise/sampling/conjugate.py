@@ -4,18 +4,26 @@ from typing import Any
 
 from panelwise.sampling.hierarchy import Records
 from panelwise.sampling.kernels import inline, kernel
-from panelwise.sampling.lanes import Rows, add_to, exp, load, log, splat, sqrt, store
+from panelwise.sampling.lanes import Lanes, Rows, add_to, exp, load, log, splat, sqrt, store
 from panelwise.sampling.matrices import cholesky, column_mean, cross_product, solve_lower, solve_upper
 from panelwise.sampling.random import Stream, gamma, normal, uniform
 
 
+# With few levels the mean and the covariance hold each other back, and more turns cost next to nothing.
+_TURNS, _FEW_LEVELS = 3, 12
+
+
 @kernel
 def draw_hyperparameters(state: Rows, terms: Records, stream: Stream, matrix: Rows, vector: Rows) -> None:
-    for index in range(len(terms)):
-        term = terms[index]
+    for turn in range(_TURNS * len(terms)):
+        term = terms[turn % len(terms)]
+        if turn >= len(terms) and not (term.learns_mean and term.levels < _FEW_LEVELS):
+            continue
         if term.learns_mean:
             _draw_mean(state, term, stream, matrix, vector)
-        if term.learns_variance:
+        if term.learns_variance and term.isotropic:
+            _draw_shared_variance(state, term, stream)
+        elif term.learns_variance:
             _draw_precision(state, term, stream, matrix, vector)
             _invert_precision(state, term, matrix, vector)
 
@@ -41,6 +49,30 @@ def _draw_mean(state: Rows, term: Any, stream: Stream, matrix: Rows, vector: Row
 
 
 @inline
+def _chi_squared(stream: Stream, degrees: float) -> Lanes:
+    # Gamma(a) is Gamma(a + 1)·U^(1/a), which also serves shapes below 1.
+    return 2.0 * gamma(stream, splat(degrees / 2 + 1)) * exp(log(uniform(stream)) * (2 / degrees))
+
+
+@inline
+def set_shared_variance(state: Rows, term: Any, variance: Lanes) -> None:
+    for row in range(term.width):
+        store(state, term.covariance + row * (row + 3) // 2, variance)
+        store(state, term.precision + row * (term.width + 1), 1.0 / variance)
+
+
+@inline
+def _draw_shared_variance(state: Rows, term: Any, stream: Stream) -> None:
+    scatter = splat(term.scatter * term.width)
+    for row in range(term.width):
+        first, mean = term.first + row, load(state, term.mean + row)
+        scatter += cross_product(state, first, mean, state, first, mean, term.width, term.levels)
+    set_shared_variance(
+        state, term, scatter / _chi_squared(stream, (term.degrees + term.levels) * term.width)
+    )
+
+
+@inline
 def _draw_precision(state: Rows, term: Any, stream: Stream, matrix: Rows, vector: Rows) -> None:
     """A Wishart draw, one column of Bartlett's decomposition at a time."""
     size = term.width
@@ -57,9 +89,7 @@ def _draw_precision(state: Rows, term: Any, stream: Stream, matrix: Rows, vector
     for column in range(size):
         for row in range(size):
             store(vector, row, normal(stream) if row > column else splat(0.0))
-        # Gamma(a) is Gamma(a + 1)·U^(1/a), which also serves shapes below 1.
-        shape = splat((term.degrees + term.levels - column) / 2)
-        store(vector, column, sqrt(2.0 * gamma(stream, shape + 1.0) * exp(log(uniform(stream)) / shape)))
+        store(vector, column, sqrt(_chi_squared(stream, term.degrees + term.levels - column)))
         solve_upper(matrix, vector, size)
         for row in range(size):
             for other in range(size):

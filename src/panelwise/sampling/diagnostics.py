@@ -1,6 +1,7 @@
 """Effective sample size and R-hat, as Vehtari and others (2021) define them and ArviZ computes them.
 
-Draws are arrays of batch × draw × parameter × 16 chains.
+Draws are arrays of batch × draw × parameter × 16 chains. Where each `nest` neighbouring chains started from
+one point, they count as one long chain: the nested R-hat of Margossian and others, split in time.
 """
 
 import math
@@ -14,14 +15,14 @@ from panelwise.sampling.lanes import WIDTH, Rows, load, splat, store, total, zer
 Floats = NDArray[np.float64]
 
 
-def split_diagnostics(draws: Rows, count: int) -> tuple[Floats, Floats]:
+def split_diagnostics(draws: Rows, count: int, nest: int = 1) -> tuple[Floats, Floats]:
     """Each parameter's effective size for its mean, and its split R-hat, from the first `count` draws."""
     size, rhat = np.empty(draws.shape[2]), np.empty(draws.shape[2])
-    _diagnose(draws, count, zeros(2 * len(draws), count // 2), size, rhat)
+    _diagnose(draws, count, nest, zeros(1), zeros(2 * len(draws), count // 2), size, rhat)
     return size, rhat
 
 
-def ranked_diagnostics(draws: Rows, count: int) -> tuple[Floats, Floats]:
+def ranked_diagnostics(draws: Rows, count: int, nest: int = 1) -> tuple[Floats, Floats]:
     """Each parameter's bulk effective size and rank-normalised R-hat, which heavy tails cannot fool."""
     from scipy.special import ndtri
 
@@ -29,14 +30,16 @@ def ranked_diagnostics(draws: Rows, count: int) -> tuple[Floats, Floats]:
     halves = np.r_[: count // 2, count - count // 2 : count]
     values = batches * len(halves) * WIDTH
     score_of_doubled_rank = ndtri((np.arange(2 * values) / 2 + 5 / 8) / (values + 1 / 4)).astype(np.float32)
-    scores, scratch = zeros(batches, len(halves), 1), zeros(2 * batches, count // 2)
+    scores, means, scratch = zeros(batches, len(halves), 1), zeros(1), zeros(2 * batches, count // 2)
     size, rhat = np.empty((parameters, 2)), np.empty((parameters, 2))
     for parameter in range(parameters):
         column = draws[:, :, parameter].take(halves, axis=1).ravel()
         for folded in range(2):
             order = np.argsort(column)
             _score_ranks(column, order, score_of_doubled_rank, scores.reshape(-1))
-            _diagnose(scores, len(halves), scratch, size[parameter, folded:], rhat[parameter, folded:])
+            _diagnose(
+                scores, len(halves), nest, means, scratch, size[parameter, folded:], rhat[parameter, folded:]
+            )
             column = np.abs(column - column[order[values // 2 - 1 : values // 2 + 1]].mean())
     return size[:, 0], rhat.max(axis=1)
 
@@ -75,10 +78,12 @@ def _autocovariances(centred: Rows, lag: int) -> tuple[float, float]:
 
 
 @kernel
-def _diagnose(draws: Rows, count: int, centred: Rows, size: Floats, rhat: Floats) -> None:
+def _diagnose(
+    draws: Rows, count: int, nest: int, means: Rows, centred: Rows, size: Floats, rhat: Floats
+) -> None:
     _, capacity, parameters, _ = draws.shape
     halves, length, _ = centred.shape
-    chains = halves * WIDTH
+    chains, nest_length = halves * WIDTH // nest, length * nest
     for parameter in range(parameters):
         origin = draws[0, 0, parameter, 0]
         sum_of_means = sum_of_squared_means = 0.0
@@ -89,14 +94,21 @@ def _diagnose(draws: Rows, count: int, centred: Rows, size: Floats, rhat: Floats
                 value = load(draws, (first + draw) * parameters + parameter) - origin
                 store(centred, half * length + draw, value)
                 mean += value
-            mean /= length
+            store(means, 0, mean / (length * nest))
+            for lane in range(0, WIDTH, nest):
+                nest_mean = 0.0
+                for member in range(lane, lane + nest):
+                    nest_mean += means[0, member]
+                for member in range(lane, lane + nest):
+                    means[0, member] = nest_mean
+            mean = load(means, 0)
             for row in range(half * length, (half + 1) * length):
                 store(centred, row, load(centred, row) - mean)
-            sum_of_means += total(mean)
-            sum_of_squared_means += total(mean * mean)
+            sum_of_means += total(mean) / nest
+            sum_of_squared_means += total(mean * mean) / nest
         between = (sum_of_squared_means - sum_of_means * sum_of_means / chains) / (chains - 1)
         variance, covariance = _autocovariances(centred, 0)
-        within, pooled = variance * length / (length - 1), variance + between
+        within, pooled = variance * nest_length / (nest_length - 1), variance + between
         if pooled == 0:
             size[parameter], rhat[parameter] = centred.size, 1.0
             continue

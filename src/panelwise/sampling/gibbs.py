@@ -12,6 +12,8 @@ from panelwise.sampling.rescaling import rescale
 from panelwise.sampling.shifts import Shifts
 from panelwise.sampling.spreads import SpreadUpdate
 
+NEST = 8
+"""This many chains start from one point, and are judged together by nested R-hat."""
 _CLIMB = 14
 # Every so often the steps are short, so that no chain stays where the usual step is too long.
 _CAUTIOUS_EVERY, _CAUTION = 16, 0.25
@@ -19,10 +21,11 @@ _CAUTIOUS_EVERY, _CAUTION = 16, 0.25
 
 class Gibbs:
     def __init__(self, hierarchy: Hierarchy, generator: np.random.Generator) -> None:
-        layout, rescaling = hierarchy.layout, hierarchy.rescaling
+        layout = hierarchy.layout
         self._layout, self._stream = layout, new_stream(generator)
         self.state, self._gradient = _scattered_start(layout, generator), zeros(layout.size)
-        unit = layout.record(rescaling.unit)["precision"] if rescaling and rescaling.floating else layout.one
+        floating = [rescaling.unit for rescaling in hierarchy.rescalings if rescaling.floating]
+        unit = layout.record(floating[0])["precision"] if floating and floating[0] else layout.one
         self._updates: list[Update | SpreadUpdate] = [
             Update(list(panels(layout, block, unit)), len(block.sizes), block.likelihood, self._stream)
             for block in hierarchy.blocks
@@ -31,10 +34,10 @@ class Gibbs:
         if hierarchy.spreads:
             self._updates.append(SpreadUpdate(layout, hierarchy.spreads, self._stream))
         self._shifts = Shifts(layout, hierarchy.shifts)
-        self._rescaled = rescaling and (
-            layout.terms.index(rescaling.unit),
-            layout.terms.index(rescaling.slope),
-        )
+        self._rescalings = []
+        for rescaling in hierarchy.rescalings:
+            terms = [rescaling.slope, *rescaling.stretched]
+            self._rescalings.append((layout.records(terms), terms.index(rescaling.unit or rescaling.slope)))
         widest = max(term.width for term in layout.terms)
         self._matrix, self._vector = zeros(widest * widest), zeros(max(widest, 5))
         self._sweeps = 0
@@ -65,18 +68,22 @@ class Gibbs:
             self._rescale(self.state, False)
 
     def _rescale(self, state: Rows, pinning: bool) -> None:
-        if self._rescaled:
-            rescale(state, pinning, self._layout.table, *self._rescaled, self._stream, self._vector)
+        for terms, unit in self._rescalings:
+            rescale(state, pinning, terms, unit, self._stream, self._vector)
 
 
 def _scattered_start(layout: Layout, generator: np.random.Generator) -> Rows:
-    """Chains start apart, around the first guess, so that R-hat can tell whether they have met."""
+    """Nests of chains start apart, around the first guess, so that R-hat can tell whether they have met."""
     state = zeros(layout.size)
     state[layout.one] = 1
     state[layout.far_below : layout.far_below + 2], state[layout.far_above : layout.far_above + 2] = -1e6, 1e6
     for term, record in zip(layout.terms, layout.table, strict=True):
         sd = term.prior.sd or (0.3 if term.logarithmic else 1.0)
-        noise = 0.5 * sd * generator.standard_normal((term.levels, 1, WIDTH), np.float32)
+        noise = (
+            0.5
+            * sd
+            * generator.standard_normal((term.levels, 1, WIDTH // NEST), np.float32).repeat(NEST, axis=2)
+        )
         if term.frozen is not None:
             noise[term.frozen] = 0
         state[layout.rows(term)] = (term.start[..., None].astype(np.float32) + noise).reshape(-1, WIDTH)

@@ -1,6 +1,6 @@
 """A hierarchical model as the sampler sees it: groups of parameters, their layout, and how they can move."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -33,6 +33,8 @@ class Term:
     """Whether it is a log scale, which a change of unit shifts instead of stretching."""
     frozen: NDArray[np.bool_] | None = None
     """The levels that keep their first guess."""
+    isotropic: bool = False
+    """Whether a vector's elements are independent with one variance, in place of a full covariance."""
 
     @property
     def levels(self) -> int:
@@ -77,18 +79,19 @@ class Shift:
 
 @dataclass(frozen=True)
 class Rescaling:
-    """Stretching every plain term, and shifting `slope` against them, leaves the likelihood as it is."""
+    """Stretching some terms, and shifting the log scale `slope` against them, leaves the likelihood as it is."""
 
-    unit: Term
-    """The term whose population SD is 1 in a reported draw."""
+    stretched: list[Term]
     slope: Term
-    floating: bool
+    unit: Term | None = None
+    """The term whose population SD is 1 in a reported draw. Without one, the slope's mean is 0."""
+    floating: bool = False
     """Whether only hyperpriors hold the unit, so that proposals have to follow it."""
 
 
 _TERM_FIELDS = [
     *((name, np.int64) for name in ("first", "levels", "width", "mean", "covariance", "precision", "centre")),
-    *((name, np.bool_) for name in ("learns_mean", "learns_variance", "logarithmic")),
+    *((name, np.bool_) for name in ("learns_mean", "learns_variance", "isotropic")),
     *((name, np.float64) for name in ("mean_precision", "degrees", "scatter")),
 ]
 
@@ -106,10 +109,13 @@ class Layout:
         self.size = 0
         for term, record in zip(terms, self.table, strict=True):
             prior, width = term.prior, term.width
-            record["levels"], record["width"], record["logarithmic"] = term.levels, width, term.logarithmic
+            record["levels"], record["width"], record["isotropic"] = term.levels, width, term.isotropic
             record["learns_mean"], record["learns_variance"] = prior.mean_sd > 0, prior.sd is None
             record["mean_precision"] = prior.mean_sd**-2 if prior.mean_sd else 0
             record["degrees"], record["scatter"] = 2 * prior.shape + width - 1, 2 * prior.scale
+            if term.isotropic:
+                # Each element carries its share of the one hyperprior, so sums over elements serve both kinds.
+                record["degrees"], record["scatter"] = 2 * prior.shape / width, 2 * prior.scale / width
             record["first"] = self._reserve(term.levels * width)
             record["mean"] = self._reserve(width)
             record["covariance"] = self._reserve(width * (width + 1) // 2)
@@ -126,6 +132,9 @@ class Layout:
     def record(self, term: Term) -> Any:
         return self.table[self.terms.index(term)]
 
+    def records(self, terms: Iterable[Term]) -> Records:
+        return self.table[[self.terms.index(term) for term in terms]]
+
     def rows(self, term: Term, part: Literal["first", "mean", "covariance"] = "first") -> slice:
         """The rows of a term's parameters, its mean or its covariance."""
         width, start = term.width, int(self.record(term)[part])
@@ -140,6 +149,6 @@ class Hierarchy:
     layout: Layout
     blocks: list[Block]
     shifts: list[Shift] = field(default_factory=list)
-    rescaling: Rescaling | None = None
+    rescalings: list[Rescaling] = field(default_factory=list)
     spreads: Block | None = None
-    """Scalar terms that say little about each level, and so also move with their SD. It has one group."""
+    """Scalar or isotropic terms that say little of each level, and so also move with their SD, as one group."""

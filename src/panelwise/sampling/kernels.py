@@ -1,6 +1,7 @@
 """How functions are compiled, and the notice that the first run prints."""
 
 import logging
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -10,8 +11,12 @@ from numba.core import event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
-    """Compile a function that Python calls. It is cached on disk and releases the GIL."""
+def kernel(function: Function, variant: object = "") -> Function:
+    """Compile a function that Python calls. It is cached on disk and releases the GIL.
+
+    Each `variant` of a closure gets a cache file of its own, so that two processes cannot mix them up.
+    """
+    function.__qualname__ = function.__name__ + re.sub(r"\W+", "_", str(variant))
     return cast(Function, njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function))
 
 

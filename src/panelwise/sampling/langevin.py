@@ -2,12 +2,15 @@
 
 With curvature H and gradient g, a level moves by h·H⁻¹g plus normal noise of covariance h(2 − h)·H⁻¹. For a
 normal conditional that is always accepted: h = 1 is an independent draw, and a larger h overshoots on
-purpose, which hurries slow directions along. H is a learned matrix plus the scalar priors' precisions.
+purpose, which hurries slow directions along. H is a learned matrix, which grows with the level's own
+slope, plus the scalar priors' precisions.
 
 A level's parameters are some scalars and then at most one vector. An ordered vector moves by its middle
 element and the logs of its gaps.
 """
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -39,6 +42,8 @@ from panelwise.sampling.matrices import cholesky, solve_lower, solve_upper
 from panelwise.sampling.random import Stream, normal, uniform
 
 SAMPLING, TUNING, CLIMBING = range(3)
+Shape = tuple[int, int, bool]
+"""A level's size, how many of its parameters are scalars, and whether its vector is ordered."""
 
 DIMENSION = np.dtype(
     [
@@ -47,97 +52,116 @@ DIMENSION = np.dtype(
         ("unit", np.int64),
         ("scalars", np.int64),
         ("ordered", np.int64),
+        ("slope", np.int64),
     ]
 )
-"""The state's rows for a dimension's prior and its unit's precision, and the level's make-up."""
+"""The state's rows for a dimension's prior and its unit's precision, the level's make-up, and which of the
+level's dimensions, if any, is a log slope that sharpens this one."""
+NO_SLOPE = -1
 
 # What `memory` holds of each dimension between the two halves of an update, after two rows for the level.
-_OLD, _WHITE_STEP, _FORCE, _STEP = range(4)
-REMEMBERED = 4
-_TARGET_ACCEPTANCE = 0.72
-_LONGEST_STEP = 1.4
+_OLD, _STEP, _FORCE = range(3)
+REMEMBERED = 3
+_TARGET_ACCEPTANCE = 0.8
+_LONGEST_STEP = 1.3
 # In standard deviations. Without it, a chain in a steep tail overshoots and is rejected for ever.
 _STRONGEST_PULL = 4.0
 _SMALLEST_GAP = 1e-6
 
 
-@kernel
-def update(
-    proposing: bool,
-    phase: int,
-    caution: float,
-    state: Rows,
-    gradient: Rows,
-    density: Rows,
-    stream: Stream,
-    dimensions: Records,
-    places: Indices,
-    curvature: NDArray[np.float32],
-    steps: NDArray[np.float32],
-    secants: NDArray[np.float64],
-    memory: Rows,
-    work: Rows,
-) -> None:
-    """Put a proposal in the state or, once the likelihood has been evaluated there, keep or undo it.
+@cache
+def compiled(scalars_only: int) -> Callable[..., None]:
+    """The update for levels of just this many scalars, whose loops then unroll, or with 0 for any level."""
 
-    Each row of `places` holds a level's rows in the state, and then its group.
-    """
-    size = len(dimensions)
-    force, pull, units, factor = work[0], work[1], work[2], work[3:]
-    for dimension in range(size):
-        store(units, dimension, sqrt(load(state, dimensions[dimension].unit)))
-    for level in range(len(places)):
-        rows, kept, group = places[level], memory[level], places[level, size]
-        height = load(density, 2 * group + 1) + _take_gradient(state, gradient, dimensions, rows, force, pull)
-        twos = load(density, 2 * group)
-        _factorise(state, dimensions, curvature[level], units, factor)
-        solve_lower(factor, pull, size)
-        step = steps[level] * caution
-        noise_scale = np.sqrt(step * (2 - step))
-        strongest = 1e30 if phase == CLIMBING else _STRONGEST_PULL
-        surprise = splat(0.0)
+    def update(
+        proposing: bool,
+        phase: int,
+        caution: float,
+        state: Rows,
+        gradient: Rows,
+        density: Rows,
+        stream: Stream,
+        dimensions: Records,
+        places: Indices,
+        curvature: NDArray[np.float32],
+        steps: NDArray[np.float32],
+        secants: NDArray[np.float64],
+        memory: Rows,
+        work: Rows,
+    ) -> None:
+        """Put a proposal in the state or, once the likelihood has been evaluated there, keep or undo it.
+
+        Each row of `places` holds a level's rows in the state, and then its group.
+        """
+        size = scalars_only or len(dimensions)
+        shape = size, scalars_only or dimensions[0].scalars, scalars_only == 0 and dimensions[0].ordered != 0
+        force, pull, units, common_units, factor = work[0], work[1], work[2], work[3], work[4:]
+        sharpened = False
         for dimension in range(size):
-            drift = step * minimum(maximum(load(pull, dimension), -strongest), strongest)
+            store(common_units, dimension, sqrt(load(state, dimensions[dimension].unit)))
+            sharpened |= size > 1 and dimensions[dimension].slope != NO_SLOPE
+        for level in range(len(places)):
+            rows, kept, group = places[level], memory[level], places[level, size]
+            height = load(density, 2 * group + 1) + _take_gradient(
+                state, gradient, shape, dimensions, rows, force, pull
+            )
+            twos = load(density, 2 * group)
+            for dimension in range(size):
+                unit, slope = load(common_units, dimension), dimensions[dimension].slope
+                if sharpened and slope != NO_SLOPE:
+                    unit *= exp(load(state, rows[slope]) - load(state, dimensions[slope].mean))
+                store(units, dimension, unit)
+            _factorise(state, shape, dimensions, curvature[level], units, factor)
+            solve_lower(factor, pull, size)
+            step = steps[level] * caution
+            noise_scale = np.sqrt(step * (2 - step))
+            strongest = 1e30 if phase == CLIMBING else _STRONGEST_PULL
+            surprise = splat(0.0)
+            for dimension in range(size):
+                drift = step * minimum(maximum(load(pull, dimension), -strongest), strongest)
+                if proposing:
+                    noise = normal(stream)
+                    store(pull, dimension, drift + noise_scale * noise)
+                else:
+                    noise = (_whitened_step(factor, kept, size, dimension) + drift) * (1 / noise_scale)
+                surprise += 0.5 * noise * noise
+                if sharpened:
+                    surprise += log(load(factor, dimension * (size + 1)))
+            if phase == CLIMBING:
+                # Far from the posterior the way back is improbable, so the first sweeps only ask for a gain.
+                surprise = splat(size + 2.0 if proposing else 0.0)
             if proposing:
-                noise = normal(stream)
-                store(pull, dimension, drift + noise_scale * noise)
-                store(kept, 2 + _WHITE_STEP * size + dimension, load(pull, dimension))
-            else:
-                noise = (load(kept, 2 + _WHITE_STEP * size + dimension) + drift) * (1 / noise_scale)
-            surprise += 0.5 * noise * noise
-        if phase == CLIMBING:
-            # Far from the posterior the way back is improbable, so the first sweeps only ask for a gain.
-            surprise = splat(size + 2.0 if proposing else 0.0)
-        if proposing:
-            store(kept, 0, twos)
-            store(kept, 1, height - surprise)
-            solve_upper(factor, pull, size)
-            _take_step(state, phase, dimensions, rows, force, pull, units, kept)
-            continue
-        log_ratio = signed_value(as_bits(twos) - as_bits(load(kept, 0))) * LN2 + (
-            height - surprise - load(kept, 1)
-        )
-        accepted = log(uniform(stream)) < log_ratio
-        for dimension in range(size):
-            row = rows[dimension]
-            store(state, row, where(accepted, load(state, row), load(kept, 2 + _OLD * size + dimension)))
-        if phase != SAMPLING:
-            chance = minimum(exp(log_ratio), 1.0)
-            _add_secants(secants[level], chance, force, pull, units, kept)
-            ceiling = 1.0 if phase == CLIMBING else _LONGEST_STEP
-            step = steps[level] * (1 + 0.4 * (total(chance) / WIDTH - _TARGET_ACCEPTANCE))
-            steps[level] = ceiling if step > ceiling else step if step > 0.01 else 0.01
+                store(kept, 0, twos)
+                store(kept, 1, height - surprise)
+                solve_upper(factor, pull, size)
+                _take_step(state, phase, shape, rows, force, pull, units, kept)
+                continue
+            log_ratio = signed_value(as_bits(twos) - as_bits(load(kept, 0))) * LN2 + (
+                height - surprise - load(kept, 1)
+            )
+            accepted = log(uniform(stream)) < log_ratio
+            for dimension in range(size):
+                row = rows[dimension]
+                store(state, row, where(accepted, load(state, row), load(kept, 2 + _OLD * size + dimension)))
+            if phase != SAMPLING:
+                chance = minimum(exp(log_ratio), 1.0)
+                _add_secants(secants[level], chance, force, pull, units, kept)
+                ceiling = 1.0 if phase == CLIMBING else _LONGEST_STEP
+                step = steps[level] * (1 + 0.4 * (total(chance) / WIDTH - _TARGET_ACCEPTANCE))
+                steps[level] = ceiling if step > ceiling else step if step > 0.01 else 0.01
+
+    return kernel(update, variant=scalars_only)
 
 
 @inline
 def _take_gradient(
-    state: Rows, gradient: Rows, dimensions: Records, rows: Indices, force: Rows, pull: Rows
+    state: Rows, gradient: Rows, shape: Shape, dimensions: Records, rows: Indices, force: Rows, pull: Rows
 ) -> Lanes:
     """Move a level's gradient into `pull`, add the prior's, and return the log prior.
 
     `force` gets the part whose curvature is learned: all but the scalars' priors.
     """
-    size, scalars = len(dimensions), dimensions[0].scalars
+    size, scalars, ordered = shape
     height = splat(0.0)
     for dimension in range(size):
         prior = dimensions[dimension]
@@ -151,7 +175,7 @@ def _take_gradient(
         store(gradient, rows[dimension], 0.0)
         store(pull, dimension, slope + restoring)
         store(force, dimension, slope if dimension < scalars else slope + restoring)
-    if dimensions[0].ordered:
+    if ordered:
         middle = (scalars + size) // 2
         for place in range(size - scalars - 1):
             # From each end inward, since a gap carries every element beyond it.
@@ -172,39 +196,51 @@ def _take_gradient(
 
 
 @inline
-def _factorise(state: Rows, dimensions: Records, curvature: Any, units: Rows, factor: Rows) -> None:
-    size = len(dimensions)
+def _factorise(
+    state: Rows, shape: Shape, dimensions: Records, curvature: Any, units: Rows, factor: Rows
+) -> None:
+    size, scalars, _ = shape
     for row in range(size):
         for column in range(row + 1):
             store(
                 factor, row * size + column, curvature[row, column] * load(units, row) * load(units, column)
             )
-        if row < dimensions[0].scalars:
+        if row < scalars:
             add_to(factor, row * size + row, load(state, dimensions[row].precision))
     cholesky(factor, size)
+
+
+@inline
+def _whitened_step(factor: Rows, kept: Rows, size: int, dimension: int) -> Lanes:
+    """One element of Lᵀ times the step that was taken."""
+    steps = 2 + _STEP * size
+    result = load(kept, steps + dimension) / load(factor, dimension * (size + 1))
+    for row in range(dimension + 1, size):
+        result += load(factor, row * size + dimension) * load(kept, steps + row)
+    return result
 
 
 @inline
 def _take_step(
     state: Rows,
     phase: int,
-    dimensions: Records,
+    shape: Shape,
     rows: Indices,
     force: Rows,
     step: Rows,
     units: Rows,
     kept: Rows,
 ) -> None:
-    size, scalars = len(dimensions), dimensions[0].scalars
+    size, scalars, ordered = shape
     for dimension in range(size):
         if phase != SAMPLING:
             longest = (0.7 if phase == CLIMBING else 1e30) / load(units, dimension)
             store(step, dimension, minimum(maximum(load(step, dimension), -longest), longest))
             store(kept, 2 + _FORCE * size + dimension, load(force, dimension))
-            store(kept, 2 + _STEP * size + dimension, load(step, dimension))
+        store(kept, 2 + _STEP * size + dimension, load(step, dimension))
         store(kept, 2 + _OLD * size + dimension, load(state, rows[dimension]))
         add_to(state, rows[dimension], load(step, dimension))
-    if dimensions[0].ordered:
+    if ordered:
         middle = (scalars + size) // 2
         for place in range(size - scalars - 1):
             dimension, side = (

@@ -23,11 +23,17 @@ class Posterior:
     converged: bool
     sweeps: int
     """How many sweeps each chain made, warm-up included."""
+    nest: int = 1
+    """How many neighbouring chains started from one point."""
 
     def by_chain(self, parameters: slice = slice(None)) -> Rows:
-        """Chain × draw × parameter."""
-        chosen = self.draws[:, :, parameters].transpose(0, 3, 1, 2)
-        return chosen.reshape(-1, *chosen.shape[2:])
+        """Chain × draw × parameter. A nest is one chain: its members' first halves, then their second halves."""
+        batches, kept = self.draws.shape[:2]
+        chosen = self.draws[:, kept % 2 :, parameters]
+        chosen = chosen.reshape(batches, 2, kept // 2, -1, WIDTH // self.nest, self.nest).transpose(
+            0, 4, 1, 5, 2, 3
+        )
+        return chosen.reshape(batches * WIDTH // self.nest, -1, chosen.shape[-1])
 
     def vectors(self, count: int) -> list[Rows]:
         """Parameter × 16 views that hold `count` draws or all there are, as far apart as they can be."""

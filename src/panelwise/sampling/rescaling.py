@@ -1,4 +1,4 @@
-"""The change of unit that leaves the likelihood unchanged: stretch the plain terms, and shift a log slope."""
+"""The change of unit that leaves the likelihood unchanged: stretch some terms, and shift a log slope."""
 
 from typing import Any
 
@@ -12,29 +12,34 @@ _STEPS = 5
 
 
 @kernel
-def rescale(
-    state: Rows, pinning: bool, terms: Records, unit: int, slope: int, stream: Stream, powers: Rows
-) -> None:
-    """Draw a new unit from the prior or, when `pinning` a reported draw, give the unit term an SD of 1."""
-    variance = terms[unit].covariance
-    change = (
-        -0.5 * log(load(state, variance)) if pinning else _draw_change(state, terms, slope, stream, powers)
-    )
+def rescale(state: Rows, pinning: bool, terms: Records, unit: int, stream: Stream, powers: Rows) -> None:
+    """Draw a new unit from the prior or, when `pinning` a reported draw, set the standard one.
+
+    `terms` are the slope and then what is stretched. The standard unit gives term number `unit` an SD of 1 or,
+    if that is the slope, a mean of 0.
+    """
+    slope, variance = terms[0], terms[unit].covariance
+    if not pinning:
+        change = _draw_change(state, terms, stream, powers)
+    else:
+        change = (
+            -0.5 * log(load(state, variance)) if unit else column_mean(state, slope.first, 1, slope.levels)
+        )
     factor = exp(change)
     for index in range(len(terms)):
         term = terms[index]
         # The mean lies straight after the parameters.
         end = term.covariance if pinning or term.learns_mean else term.mean
-        if index == slope:
+        if index == 0:
             for row in range(term.first, end):
                 add_to(state, row, -change)
-        elif not term.logarithmic:
-            _multiply(state, term.first, end - term.first, factor)
-            if pinning or term.learns_variance:
-                _multiply(state, term.covariance, term.width * (term.width + 1) // 2, factor * factor)
-            if term.learns_variance and not pinning:
-                _multiply(state, term.precision, term.width * term.width, 1.0 / (factor * factor))
-    if pinning:
+            continue
+        _multiply(state, term.first, end - term.first, factor)
+        if pinning or term.learns_variance:
+            _multiply(state, term.covariance, term.width * (term.width + 1) // 2, factor * factor)
+        if term.learns_variance and not pinning:
+            _multiply(state, term.precision, term.width * term.width, 1.0 / (factor * factor))
+    if pinning and unit:
         store(state, variance, 1.0)
 
 
@@ -50,27 +55,26 @@ def _expm1(x: Lanes) -> Lanes:
 
 
 @inline
-def _draw_change(state: Rows, terms: Records, slope: int, stream: Stream, powers: Rows) -> Lanes:
+def _draw_change(state: Rows, terms: Records, stream: Stream, powers: Rows) -> Lanes:
     """Metropolis steps on t, the log of the stretch.
 
     With its Jacobian, the log prior is linear·t − curvature·t²/2 + Σ powers[p + 2]·e^(pt) for p from −2 to 2.
     """
     for power in range(5):
         store(powers, power, 0.0)
-    term = terms[slope]
+    term = terms[0]
     if term.learns_mean:
         curvature, gap = splat(term.mean_precision), load(state, term.mean) - load(state, term.centre)
     else:
         curvature = load(state, term.precision) * term.levels
         gap = column_mean(state, term.first, 1, term.levels) - load(state, term.mean)
     linear, stiffness = curvature * gap, curvature
-    for index in range(len(terms)):
+    for index in range(1, len(terms)):
         term = terms[index]
-        if not term.logarithmic:
-            _add_powers(state, term, powers)
-            count = -term.degrees if term.learns_variance else float(term.levels)
-            linear += term.width * (count + term.learns_mean)
-            stiffness += 2 * term.width * (abs(count) + term.learns_mean)
+        _add_powers(state, term, powers)
+        count = -term.degrees if term.learns_variance else float(term.levels)
+        linear += term.width * (count + term.learns_mean)
+        stiffness += 2 * term.width * (abs(count) + term.learns_mean)
     step = 2.4 / sqrt(stiffness)
     change, height = splat(0.0), splat(0.0)
     for _ in range(_STEPS):

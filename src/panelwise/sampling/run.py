@@ -21,15 +21,16 @@ STRICT_RHAT = 1.01
 LOOSE_RHAT = 1.05
 BATCHES = 2
 _DRAW_BYTES = 768 * 2**20
-# A run this many times longer than its warm-up mixes too slowly for that warm-up to be trusted.
-_WARM_UP_RATIO = 25
+# A run this many times longer than its warm-up mixes too slowly for that warm-up to be trusted, so its
+# draws so far become warm-up too.
+_WARM_UP_RATIO = 12
 
 
 class Chains(Protocol):
     """Sixteen chains side by side."""
 
     def warm_up(self, sweep: int, sweeps: int) -> None:
-        """Make sweep number `sweep` of a warm-up of `sweeps`. A slow run gets a second, longer warm-up."""
+        """Make sweep number `sweep` of a warm-up of `sweeps`. A slow run is warmed up again."""
 
     def sweep(self) -> None:
         """Update every parameter once."""
@@ -43,6 +44,7 @@ def sample(
     strict: NDArray[np.bool_],
     *,
     seed: int,
+    nest: int = 1,
     warm_up: int = 80,
     min_sweeps: int = 200,
     max_sweeps: int = 40_000,
@@ -56,10 +58,12 @@ def sample(
     strict
         For each reported parameter, whether its R-hat must reach 1.01, as those of the whole population
         must, or 1.05, which suits one of thousands of individuals.
+    nest
+        How many neighbouring chains `start` puts at one point.
     """
     with ThreadPoolExecutor(min(BATCHES, thread_count())) as pool:
         run = _Run(
-            [start(generator) for generator in np.random.default_rng(seed).spawn(BATCHES)], strict, pool
+            [start(generator) for generator in np.random.default_rng(seed).spawn(BATCHES)], strict, nest, pool
         )
         run.warm_up(warm_up)
         wanted = min_sweeps
@@ -71,16 +75,17 @@ def sample(
                 posterior, shortfall = run.summarise()
                 if posterior.converged or left <= 0:
                     return posterior
-            needed = run.sweeps * float(np.clip(1.1 * shortfall, 1.2, 4))
-            if needed > _WARM_UP_RATIO * warm_up and left > 2 * needed:
-                warm_up *= 8
-                run.warm_up(warm_up)
-            wanted = min(math.ceil(needed), run.sweeps + max_sweeps - run.spent)
+            needed = run.sweeps * float(np.clip(shortfall, 1.25, 2.5))
+            if needed > _WARM_UP_RATIO * (run.spent - run.sweeps) and left > 2 * needed:
+                run.warm_up(2 * warm_up)
+            wanted = min(2 * math.ceil(needed / 2), run.sweeps + max_sweeps - run.spent)
 
 
 class _Run:
-    def __init__(self, batches: list[Chains], strict: NDArray[np.bool_], pool: ThreadPoolExecutor) -> None:
-        self.batches, self.strict, self.pool = batches, strict, pool
+    def __init__(
+        self, batches: list[Chains], strict: NDArray[np.bool_], nest: int, pool: ThreadPoolExecutor
+    ) -> None:
+        self.batches, self.strict, self.nest, self.pool = batches, strict, nest, pool
         self.latest = zeros(BATCHES, len(strict))
         self.spent = 0
 
@@ -102,7 +107,9 @@ class _Run:
         self.sweeps = sweeps
 
     def diagnose_strict(self) -> tuple[Floats, Floats]:
-        self.strict_diagnostics = ranked_diagnostics(self.watched.draws, self.watched.count(self.sweeps))
+        self.strict_diagnostics = ranked_diagnostics(
+            self.watched.draws, self.watched.count(self.sweeps), self.nest
+        )
         return self.strict_diagnostics
 
     @staticmethod
@@ -116,7 +123,7 @@ class _Run:
         mean, between, within = self.moments.summarise(self.sweeps)
         kept = self.everything.count(self.sweeps)
         if kept >= min(self.sweeps, 100):
-            size, rhat = split_diagnostics(self.everything.draws, kept)
+            size, rhat = split_diagnostics(self.everything.draws, kept, self.nest)
         else:
             size, rhat = moment_diagnostics(between, within, BATCHES * WIDTH, self.sweeps)
         size[self.strict], rhat[self.strict] = self.strict_diagnostics
@@ -124,7 +131,7 @@ class _Run:
             self.shortfall((size, rhat), LOOSE_RHAT), self.shortfall(self.strict_diagnostics, STRICT_RHAT)
         )
         draws, sd = self.everything.draws[:, :kept], np.sqrt(within * (1 - 1 / self.sweeps) + between)
-        return Posterior(draws, mean, sd, size, rhat, shortfall <= 1, self.spent), shortfall
+        return Posterior(draws, mean, sd, size, rhat, shortfall <= 1, self.spent, self.nest), shortfall
 
     def _draw(self, batch: int, sweep: int) -> None:
         chains, latest = self.batches[batch], self.latest[batch]

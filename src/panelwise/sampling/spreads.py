@@ -8,6 +8,7 @@ import numpy as np
 
 from panelwise.sampling import langevin
 from panelwise.sampling.blocks import Panel, Update
+from panelwise.sampling.conjugate import set_shared_variance
 from panelwise.sampling.hierarchy import Block, Layout, Records
 from panelwise.sampling.kernels import kernel
 from panelwise.sampling.lanes import Rows, add_to, exp, load, splat, store, zeros
@@ -21,11 +22,13 @@ class SpreadUpdate:
     def __init__(self, layout: Layout, block: Block, stream: Stream) -> None:
         size = len(block.groups)
         self._likelihood = block.likelihood
-        self._terms = layout.table[[layout.terms.index(term) for term in block.groups]]
+        self._terms = layout.records(block.groups)
         # Two constant rows follow the stretches: 0 gives them a flat prior, and 1 is their unit.
         self._stretch, self._slope, self._applied = zeros(size + 2), zeros(size), zeros(size)
         self._stretch[-1] = 1
-        dimensions = np.array([(size, size, size + 1, size, False)] * size, langevin.DIMENSION)
+        dimensions = np.array(
+            [(size, size, size + 1, size, False, langevin.NO_SLOPE)] * size, langevin.DIMENSION
+        )
         self.panels = [Panel(dimensions, np.array([[*range(size), 0]]), block.sizes // 4)]
         self._update = Update(self.panels, 1, self._evaluate, stream)
 
@@ -46,11 +49,12 @@ class SpreadUpdate:
 def _stretch_terms(state: Rows, terms: Records, stretch: Rows, applied: Rows, final: bool) -> None:
     for index in range(len(terms)):
         term = terms[index]
-        factor, mean = exp(load(stretch, index) - load(applied, index)), load(state, term.mean)
-        for row in range(term.first, term.first + term.levels):
-            store(state, row, mean + (load(state, row) - mean) * factor)
-        store(state, term.covariance, load(state, term.covariance) * factor * factor)
-        store(state, term.precision, 1.0 / load(state, term.covariance))
+        factor = exp(load(stretch, index) - load(applied, index))
+        for column in range(term.width):
+            mean = load(state, term.mean + column)
+            for row in range(term.first + column, term.mean, term.width):
+                store(state, row, mean + (load(state, row) - mean) * factor)
+        set_shared_variance(state, term, load(state, term.covariance) * factor * factor)
         if final:
             store(stretch, index, 0.0)
         store(applied, index, load(stretch, index))
@@ -61,9 +65,11 @@ def _collect(state: Rows, gradient: Rows, terms: Records, stretch: Rows, slope: 
     """Turn the parameters' gradient into the stretches', and add each SD's hyperprior."""
     for index in range(len(terms)):
         term = terms[index]
-        mean, push = load(state, term.mean), load(state, term.precision) * term.scatter
-        along = cross_product(gradient, term.first, splat(0.0), state, term.first, mean, 1, term.levels)
-        store(slope, index, along + push - term.degrees)
-        add_to(density, 1, -0.5 * push - load(stretch, index) * term.degrees)
-        for row in range(term.first, term.first + term.levels):
+        push = load(state, term.precision) * term.scatter
+        for first in range(term.first, term.first + term.width):
+            mean = load(state, term.mean + first - term.first)
+            along = cross_product(gradient, first, splat(0.0), state, first, mean, term.width, term.levels)
+            add_to(slope, index, along + push - term.degrees)
+            add_to(density, 1, -0.5 * push - load(stretch, index) * term.degrees)
+        for row in range(term.first, term.mean):
             store(gradient, row, 0.0)

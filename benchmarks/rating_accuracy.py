@@ -1,0 +1,63 @@
+"""How close grades come to independent marks on real data: python -m benchmarks.rating_accuracy"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import panelwise as pw
+
+DATA = Path(__file__).parents[2] / "shared" / "data" / "ratings"
+WORK = ["person", "task"]
+
+
+def read(name):
+    table = pl.read_csv(DATA / f"{name}.csv", infer_schema=False).cast({"score": pl.Float64})
+    return table.with_columns(pl.lit("1").alias(key) for key in ("task", "criterion") if key not in table)
+
+
+def totals(table):
+    by_criterion = table.group_by(*WORK, "criterion").agg(pl.col("score").mean())
+    return by_criterion.group_by(WORK).agg(truth=pl.col("score").sum())
+
+
+def errors(given, marks, *, centred=False, **options):
+    """The RMSE and the correlation of the raw mean, and of the grade, against the marks."""
+    table = pw.grade(given, **options).grades.join(totals(marks), on=WORK)
+    gaps = table.select("raw_mean", "grade").to_numpy() - table.select("truth").to_numpy()
+    gaps -= centred * gaps.mean(axis=0)
+    correlations = table.select(pl.corr("raw_mean", "truth"), pl.corr("grade", "truth")).row(0)
+    return np.array([*np.sqrt((gaps**2).mean(axis=0)), *correlations])
+
+
+def held_out(name, kept, repeats, **options):
+    """Give each work `kept` of its raters at random, and judge it by the others."""
+    table, found = read(name), []
+    reviews = table.select(*WORK, "rater").unique().sort(pl.all())
+    for seed in range(repeats):
+        luck = pl.Series(np.random.default_rng(seed).random(reviews.height))
+        chosen = reviews.with_columns(luck=luck).filter(pl.col("luck").rank().over(WORK) <= kept).drop("luck")
+        given, marks = (table.join(chosen, on=chosen.columns, how=how) for how in ("semi", "anti"))
+        found.append(errors(given, marks, separate_ids=True, **options))
+    criteria = table["criterion"].n_unique()
+    return np.mean(found, axis=0) / [criteria, criteria, 1, 1]
+
+
+def main(repeats=10):
+    rows = {
+        "uto_essays: 3 raters, against the other 7": held_out("uto_essays", 3, repeats),
+        "the same, with --pool-tasks": held_out("uto_essays", 3, repeats, pool_tasks=True),
+        "uto_rubric: 2 raters, against the other 3, per criterion": held_out("uto_rubric", 2, repeats),
+        "auckland_peer: against 3 tutors, mean difference removed": errors(
+            read("auckland_peer"), read("auckland_peer.truth"), centred=True
+        ),
+        "mooc_peer: against 23 staff marks": errors(read("mooc_peer"), read("mooc_peer.truth")),
+    }
+    print("| Test | RMSE, raw mean | RMSE, auto | r, raw mean | r, auto |\n|---|---|---|---|---|")
+    for name, found in rows.items():
+        print(f"| {name} | " + " | ".join(f"{number:.3f}" for number in found) + " |")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
