@@ -109,7 +109,6 @@ def extensions(data):
         ALONE: (ALONE, {}),
         "with confidence": (ALONE, {"with_confidence": True}),
         TOGETHER: (TOGETHER, {}),
-        "with expertise and confidence": (TOGETHER, {"with_confidence": True}),
         "with expertise and self-knowledge": (TOGETHER, {"self_knowledge": True}),
     }
     rows = [[label, *kappas(across(data, name, **options))] for label, (name, options) in variants.items()]
@@ -164,7 +163,7 @@ def swapped(data):
     show("Labels swapped on half the questions", header, rows)
 
 
-def noise(_, surveys=10):
+def noise(_, surveys=6):
     settings = {
         "Plain": {},
         "Heavy noise": {"heavy_noise": True},
