@@ -7,16 +7,22 @@ import polars as pl
 
 from panelwise.api.classroom import Classroom
 from panelwise.api.estimation import Estimation
+from panelwise.api.marking import Marking
 from panelwise.api.result import Result
 from panelwise.api.surveys import aligned
+from panelwise.errors import InputError
 from panelwise.ratings.declaration import WORK
 from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.grades import reliability
 from panelwise.ratings.inference_data import to_arviz
+from panelwise.report.files import Content
+from panelwise.report.workbook import workbook
 from panelwise.tables.subsets import Subsets, subsets
 from panelwise.tables.text import counted
 
 _NAMED = 4
+# Hints of favours stay out: a workbook gets passed around.
+_SHEETS = ("grades", "regrade", "reviewing", "persons", "raters", "tasks", "dropped")
 
 
 class Grading(Result):
@@ -53,8 +59,40 @@ class Grading(Result):
         """Where each score gives way to the next."""
         return self._as_given(self._thresholds)
 
+    @property
+    def regrade(self) -> Any:
+        """The works where a staff mark does most good, best first."""
+        return self._as_given(self.marking.regrade)
+
+    @property
+    def reviewing(self) -> Any:
+        """Each rater's marks for reviewing: completion and quality."""
+        return self._as_given(self.marking.reviewing)
+
+    @property
+    def reviews(self) -> Any:
+        """Each review's total, beside the grade that its work gets without it."""
+        return self._as_given(self.marking.reviews)
+
+    @property
+    def favours(self) -> Any:
+        """Pairs who may have favoured each other. For the teacher only: it changes no mark."""
+        return self._as_given(self.marking.favours)
+
+    @cached_property
+    def marking(self) -> Marking:
+        """The teacher's tables, always as Polars frames, and the facts behind them."""
+        return Marking(self.estimates, self.classroom, self.subsets)
+
+    def workbook(self) -> bytes:
+        """The main tables as an Excel workbook."""
+        tables = self.tables() | {"dropped": self.reading.dropped}
+        return workbook({name: tables[name] for name in _SHEETS})
+
     def to_arviz(self) -> Any:
         """The draws, on the standard scale, for ArviZ."""
+        if self.estimates.fit is None:
+            raise InputError("JMLE has no draws for ArviZ. Leave out --estimator jmle.")
         return to_arviz(self.estimates.fit)
 
     @cached_property
@@ -73,9 +111,15 @@ class Grading(Result):
             "criteria": len(self.ratings.facet("criterion")),
             **self.estimates.summary(),
             "seed": self.seed,
-            "reliability": round(reliability(self._grades), 4),
+            "reliability": round(reliability(self.marking.peer_grades), 4),
             "subsets": len(self.subsets),
-            "warnings": [*self._fit_warnings(), *self.reading.warnings],
+            **self.marking.summary(),
+            "warnings": [
+                *self._fit_warnings(),
+                *self.estimates.warnings(),
+                *self.marking.warnings(),
+                *self.reading.warnings,
+            ],
         }
 
     def tables(self) -> dict[str, pl.DataFrame]:
@@ -86,17 +130,25 @@ class Grading(Result):
             "tasks": self._tasks,
             "thresholds": self._thresholds,
             "spreads": self.estimates.spreads(),
+            **self.marking.tables(),
+            **self.estimation.tables(self.estimates),
         }
         return tables | ({"links": self.subsets.links} if len(self.subsets) > 1 else {})
+
+    def files(self, *, report: bool = True, language: str = "en") -> dict[str, Content]:
+        files = super().files(report=report, language=language) | self.estimation.files(self.estimates)
+        for book in self.classroom.gradebooks:
+            files[book.file_name] = book.filled(self._grades, self.marking.reviewing, language)
+        return files | ({"grades.xlsx": self.workbook()} if self.classroom.excel else {})
 
     def __str__(self) -> str:
         warnings = [f"Warning: {warning}" for warning in self.summary["warnings"]]
         sections = self._what_was_read(), self._what_was_found(), self._what_to_look_at(), warnings
         return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
-    @cached_property
+    @property
     def _grades(self) -> pl.DataFrame:
-        return self.classroom.grades(self.estimates)
+        return self.marking.grades
 
     @cached_property
     def _persons(self) -> pl.DataFrame:
@@ -143,15 +195,16 @@ class Grading(Result):
             f"The model {summary['model']} {outcome}{evidence.format_map(summary)}.",
             f"Mean grade {grade:.2f}{'' if raw is None else f' (raw {raw:.2f})'}. A typical 90% interval is "
             f"±{margin:.2f}. Reliability {summary['reliability']:.2f}.",
+            *self.marking.lines(),
         ]
 
     def _what_to_look_at(self) -> list[str]:
-        moves = self._grades.drop_nulls(["grade", "raw_mean"]).sort(
+        moves = self._grades.filter(status="graded").sort(
             (pl.col("grade") - pl.col("raw_mean")).abs(), descending=True, maintain_order=True
         )
         numbers = dict.fromkeys(["raw_mean", "grade", "low", "high"], ".2f")
         table = aligned(moves.head(_NAMED).to_dicts(), {"person": "", "task": "", **numbers, "reviews": "d"})
-        return ["The grades that moved most:", *table]
+        return ["The grades that moved most:", *table] if table else []
 
     def _fit_warnings(self) -> list[str]:
         found, warnings = self.estimates.summary(), []

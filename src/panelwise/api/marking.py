@@ -1,0 +1,194 @@
+"""What the teacher takes away from a fit: final grades, works to mark, and marks for reviewing."""
+
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from panelwise.api.classroom import Classroom
+from panelwise.classroom import reviewing
+from panelwise.classroom.appeals import frozen
+from panelwise.classroom.final import all_works, for_students, set_by_hand
+from panelwise.classroom.held_out import HeldOut, hold_out
+from panelwise.classroom.points import review_totals
+from panelwise.classroom.regrade import regrade_list
+from panelwise.classroom.sheets import REVIEW, WORK
+from panelwise.classroom.staff import to_staff_standard
+from panelwise.classroom.worth import sentence, top_share, worth_adjusting
+from panelwise.ratings.estimates import Estimates
+from panelwise.tables.subsets import Subsets
+from panelwise.tables.text import counted
+
+_GRADE_COLUMNS = [*WORK, "grade", "low", "high", "grade_sd", "raw_mean", "raw_median", "reviews", "status"]
+_INSEPARABLE = ("no signal", "top marks")
+_FEW_MARKS = 5
+
+
+class Marking:
+    """Polars tables and plain facts, each worked out when first used."""
+
+    def __init__(self, estimates: Estimates, classroom: Classroom, subsets: Subsets) -> None:
+        self._estimates, self._room, self._subsets = estimates, classroom, subsets
+
+    @cached_property
+    def peer_grades(self) -> pl.DataFrame:
+        """The model's grade for each rated work, before staff marks and overrides."""
+        return self._estimates.grades(self._room.weights)
+
+    @cached_property
+    def grades(self) -> pl.DataFrame:
+        """The final grades: one row for each student and task."""
+        table, room = self._students, self._room
+        extras = [name for name in ("peer_grade", "note", "frozen", "released") if name in table.columns]
+        who = {"team": pl.col("author")} if room.members.in_teams else {}
+        if room.ratings.names:
+            who["name"] = pl.col("person").replace_strict(room.ratings.names, default=None)
+        return table.select(*_GRADE_COLUMNS, *extras, **who)
+
+    @cached_property
+    def regrade(self) -> pl.DataFrame:
+        """The works where a staff mark does most good, best first."""
+        room = self._room
+        # A team's work is open to marking as long as any member's grade is.
+        works = self._students.with_columns(settled=pl.col("status").is_in(["staff", "override"]))
+        works = works.sort("settled", maintain_order=True).unique(
+            ["author", "task"], keep="first", maintain_order=True
+        )
+        spreads = self._totals.group_by(WORK).agg(
+            review_sd=pl.col("total").std().round(9),
+            review_range=pl.col("total").max() - pl.col("total").min(),
+        )
+        works = works.with_columns(person="author").join(spreads, WORK, "left", maintain_order="left")
+        works = works.join(room.ranges, "task", "left", maintain_order="left")
+        return regrade_list(works, room.time_for, room.pass_mark)
+
+    @cached_property
+    def adjusting(self) -> dict[str, Any]:
+        """Whether adjusting is worth it here: see `worth_adjusting`."""
+        held = self._held if self._room.ratings is self._room.members.ratings else hold_out(self._totals)
+        return worth_adjusting(held, top_share(self._room.ratings, self._room.items))
+
+    @cached_property
+    def reviewing(self) -> pl.DataFrame:
+        """Each rater's completion and, apart from that, the quality of their reviews."""
+        room = self._room
+        done = reviewing.completion(self._held.reviews.select(REVIEW), room.members, room.plan, room.reviews)
+        has_signal = self.adjusting["verdict"] not in (*_INSEPARABLE, "untested")
+        return done.join(
+            reviewing.quality(self._held, has_signal=has_signal), "rater", "left", maintain_order="left"
+        )
+
+    @cached_property
+    def reviews(self) -> pl.DataFrame:
+        """Each review beside the grade that leaves it out."""
+        return reviewing.review_table(self._held)
+
+    @cached_property
+    def favours(self) -> pl.DataFrame:
+        """Pairs of students who may have favoured each other. For the teacher only: it changes no mark."""
+        found = reviewing.favours(self._held)
+        members = self._room.members
+        return found if members.peers and not members.in_teams else found.clear()
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        tables = {"regrade": self.regrade, "reviewing": self.reviewing, "reviews": self.reviews}
+        return tables | ({"favours": self.favours} if len(self.favours) else {})
+
+    def summary(self) -> dict[str, Any]:
+        room = self._room
+        return {
+            "statuses": dict(self.grades["status"].value_counts().sort("status").rows()),
+            "adjusting": self.adjusting,
+            "staff": self._on_staff_standard[1],
+            "regrade": dict(self.regrade["reason"].value_counts().sort("reason").rows()),
+            "pass_mark": room.pass_mark,
+            "criterion_weights": room.weights,
+            "excluded_reviews": len(room.appeals.exclusions) if room.appeals else 0,
+            "frozen": 0 if room.released is None else int(self.grades["frozen"].sum()),
+        }
+
+    def lines(self) -> list[str]:
+        """A few sentences for the terminal."""
+        facts = self.summary()
+        lines = [] if self.adjusting["verdict"] in _INSEPARABLE else [sentence(self.adjusting)]
+        if (staff := facts["staff"]) and staff["shift"] is not None:
+            lines.append(
+                f"{counted(staff['works'], 'staff mark')} moved the other grades by "
+                "{shift:+.2f} on average (90% interval {shift_low:+.2f} to {shift_high:+.2f}).".format_map(
+                    staff
+                )
+            )
+        if self._room.released is not None:
+            changed = int((self.grades["grade"] - self.grades["released"]).abs().gt(1e-6).sum())
+            lines.append(f"Released grades kept: {facts['frozen']:,}. Changed: {changed:,}.")
+        ungraded = [
+            f"{count:,} with {name}" for name, count in facts["statuses"].items() if name[:3] == "no "
+        ]
+        if ungraded:
+            lines.append(f"No grade for {' and '.join(ungraded)}.")
+        if len(self.regrade):
+            lines.append(
+                f"regrade.csv lists {counted(len(self.regrade), 'work')} to mark and give to --staff."
+            )
+        if len(self.favours):
+            lines.append(f"favours.csv, for you only, has {counted(len(self.favours), 'pair')} to look at.")
+        return lines
+
+    def warnings(self) -> list[str]:
+        warnings = [sentence(self.adjusting)] if self.adjusting["verdict"] in _INSEPARABLE else []
+        if (staff := self._on_staff_standard[1]) and staff["compared"] < _FEW_MARKS:
+            warnings.append(
+                f"Staff and raters both marked {counted(staff['compared'], 'work')}, which says little about the "
+                "staff's standard. Mark about 10 of those in regrade.csv."
+            )
+        return warnings + self._room.warnings
+
+    @cached_property
+    def _on_staff_standard(self) -> tuple[pl.DataFrame, dict[str, Any] | None]:
+        """The rated works with their subsets, and the facts about the staff's standard."""
+        room = self._room
+        example = self._estimates.design.levels(tuple(WORK)).example
+        works = self.peer_grades.with_columns(subset=self._subsets.index[example])
+        if room.marks is None:
+            return works, None
+        works = works.with_columns(peer_grade="grade")
+        marked = works.join(room.marks, WORK, "left", maintain_order="left")
+        facts = {"works": len(room.marks), "compared": marked["mark"].count()}
+        if not facts["compared"]:
+            return works, facts | dict.fromkeys(["shift", "shift_low", "shift_high"])
+        # Where no scale is stated, a staff mark beyond the raters' scores shows that it reaches that far.
+        marked = marked.join(room.ranges, "task", "left", maintain_order="left").with_columns(
+            floor=pl.min_horizontal("floor", pl.col("mark").min().over("task")),
+            ceiling=pl.max_horizontal("ceiling", pl.col("mark").max().over("task")),
+        )
+        moved, shift = to_staff_standard(marked)
+        return moved.select(works.columns), facts | {name: round(value, 4) for name, value in shift.items()}
+
+    @cached_property
+    def _students(self) -> pl.DataFrame:
+        room = self._room
+        table = for_students(all_works(self._on_staff_standard[0], room.members, room.marks), room.members)
+        if room.appeals:
+            notes = room.appeals.exclusions.group_by(WORK).agg(excluded=pl.col("note").sort().str.join("; "))
+            table = table.join(
+                notes.rename({"person": "author"}), ["author", "task"], "left", maintain_order="left"
+            )
+            table = table.join(room.appeals.overrides, WORK, "left", maintain_order="left")
+            table = set_by_hand(table, "override", "override").with_columns(
+                note=pl.coalesce("note", "excluded")
+            )
+        elif room.released is not None:
+            table = table.with_columns(note=pl.lit(None, pl.String))
+        return table if room.released is None else frozen(table, room.released)
+
+    @cached_property
+    def _totals(self) -> pl.DataFrame:
+        """The reviews that were fitted."""
+        if self._room.ratings is self._room.members.ratings:
+            return self._held.reviews
+        return review_totals(self._room.ratings, self._room.weights)
+
+    @cached_property
+    def _held(self) -> HeldOut:
+        """All reviews, even excluded ones, so that an appeal moves nobody's mark for reviewing."""
+        return hold_out(review_totals(self._room.members.ratings, self._room.weights))

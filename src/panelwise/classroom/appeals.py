@@ -1,0 +1,122 @@
+"""Exclusions and overrides with their reasons, and grades that are already released."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from panelwise.classroom.members import Members
+from panelwise.classroom.sheets import REVIEW, WORK, Sheet
+from panelwise.tables.read import Source
+from panelwise.tables.reading import Reading
+
+_APPEAL_ROLES = {
+    "person": ("student", "team", "学籍番号"),
+    "task": (),
+    "rater": (),
+    "grade": ("override", "new grade", "score", "mark", "成績", "点数"),
+    "reason": ("note", "comment", "why", "理由", "備考"),
+}
+_NUMBERS = ["grade", "low", "high", "grade_sd"]
+
+
+@dataclass(frozen=True)
+class Appeals:
+    exclusions: pl.DataFrame
+    """The reviews to leave out (person, task, rater), each with a `note`."""
+    overrides: pl.DataFrame
+    """Each student's `override` (person, task), with a `note`."""
+    reading: Reading
+
+
+def read_appeals(source: Source, members: Members, ranges: pl.DataFrame) -> Appeals:
+    """A row with a rater excludes that rater's reviews, of one work or of all. A row with a grade sets it."""
+    sheet, ratings = Sheet.read(source, "--appeals", _APPEAL_ROLES, ["reason"]), members.ratings
+    table = sheet.table.with_columns(
+        sheet.known("person", members.names),
+        sheet.tasks(ratings.facet("task").names),
+        sheet.known("rater", ratings.facet("rater").names),
+        sheet.numbers("grade"),
+    )
+    sets, excludes = table["grade"].is_not_null(), table["rater"].is_not_null()
+    sheet.refuse(table["reason"].is_null(), "give a reason, so that the record explains itself.", "reason")
+    sheet.refuse(sets == excludes, "give either a rater, whose review is left out, or the new grade.")
+    sheet.refuse(sets & table["person"].is_null(), "say whose grade this is.", "person")
+    sheet.refuse(sets & table["task"].is_null(), "say which task this grade is for.", "task")
+    again = sets & ~table.select(pl.struct(*WORK, "rater").is_first_distinct()).to_series()
+    sheet.refuse(again, "{} already has a new grade for this task. Keep one.", "person")
+    ends = table.join(ranges, "task", "left", maintain_order="left")
+    # A penalty may go below the scale's lowest score. With no stated scale, only a slip of the hand is caught.
+    top = ends["ceiling"] * (2 - ends["stated"].cast(pl.Int8))
+    beyond = (ends["grade"] < ends["floor"].clip(upper_bound=0)) | (ends["grade"] > top + 1e-9)
+    sheet.refuse(beyond, "{} is outside the scale. Correct it, or state the scale with --scale.", "grade")
+
+    reviews = ratings.table.select(REVIEW).unique()
+    named = table.filter(excludes).rename({"person": "named", "task": "named_task"}).join(reviews, "rater")
+    named = members.authored(named.rename({"person": "work", "named": "person"})).filter(
+        (pl.col("person") == pl.col("work")).fill_null(True),
+        (pl.col("named_task") == pl.col("task")).fill_null(True),
+    )
+    unmatched = excludes & ~table["row"].is_in(named["row"].implode())
+    sheet.refuse(unmatched, "{} gave no such review. Check the person and the task.", "rater")
+    exclusions = named.sort("reason").unique(["work", "task", "rater"], keep="first", maintain_order=True)
+
+    # A grade for a student outranks one for the whole team.
+    given = table.filter(sets).select("row", "task", name="person", override="grade", note="reason")
+    of_teams, own = (
+        members.table.join(given, left_on=[column, "task"], right_on=["name", "task"])
+        for column in ("author", "person")
+    )
+    if members.named_teams:
+        own = own.filter(~pl.col("row").is_in(of_teams["row"].implode()))
+    overrides = pl.concat([own, of_teams]).unique(WORK, keep="first")
+    unmatched = sets & ~table["row"].is_in(pl.concat([own, of_teams])["row"].implode())
+    sheet.refuse(unmatched, "{} has no work on this task. Check the task, or give a --roster.", "person")
+    return Appeals(
+        exclusions.select(person="work", task="task", rater="rater", note="reason"),
+        overrides.select(*WORK, "override", "note"),
+        sheet.reading,
+    )
+
+
+def read_release(source: Source, members: Members) -> tuple[pl.DataFrame, Reading]:
+    """The grades in an earlier grades.csv, in columns that begin with `released_`."""
+    roles = dict.fromkeys([*WORK, *_NUMBERS, "status", "note"], ())
+    sheet = Sheet.read(source, "--freeze", roles, ["person", "grade"])
+    table = sheet.table.with_columns(
+        sheet.spelled("person", members.names),
+        sheet.tasks(members.ratings.facet("task").names),
+        *map(sheet.numbers, _NUMBERS),
+    )
+    graded = table["grade"].is_not_null()
+    sheet.refuse(graded & table["task"].is_null(), "say which task this grade is for.", "task")
+    sheet.refuse(
+        ~table.select(pl.struct(WORK).is_first_distinct()).to_series(), "{} is listed twice.", "person"
+    )
+    known = table.join(members.table.select(*WORK, "author"), WORK, "left", maintain_order="left")["author"]
+    sheet.refuse(
+        graded & known.is_null(),
+        "{} has a released grade but is not in this class. Give the same ratings and roster as before.",
+        "person",
+    )
+    released = table.filter(graded).select(
+        *WORK, pl.col(*_NUMBERS, "status", "note").name.prefix("released_")
+    )
+    return released, sheet.reading
+
+
+def frozen(grades: pl.DataFrame, released: pl.DataFrame) -> pl.DataFrame:
+    """Put back each released grade, unless its work has a new appeal, override or staff mark."""
+    table = grades.join(released, WORK, "left", maintain_order="left")
+    by_hand = pl.col("status").is_in(["staff", "override"])
+    changed_by_hand = by_hand & ((pl.col("grade") - pl.col("released_grade")).abs() > 1e-6)
+    # A staff mark does not undo an override that was released, even if the appeals file is not given again.
+    changed_by_hand &= (pl.col("status") == "override") | pl.col("released_status").ne_missing("override")
+    appealed = pl.col("note").is_not_null() & pl.col("note").ne_missing(pl.col("released_note"))
+    stays = pl.col("released_grade").is_not_null() & ~changed_by_hand & ~appealed
+    old = {name: pl.col(f"released_{name}") for name in [*_NUMBERS, "note"]}
+    old["status"] = pl.col("released_status").fill_null("graded")
+    return table.with_columns(
+        *(pl.when(stays).then(value).otherwise(name).alias(name) for name, value in old.items()),
+        frozen=stays,
+        released=pl.col("released_grade"),
+    ).drop("^released_.*$")

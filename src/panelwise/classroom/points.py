@@ -1,0 +1,82 @@
+"""Criterion weights, the range of a grade, and the total of each review."""
+
+import math
+from collections.abc import Mapping
+
+import polars as pl
+
+from panelwise.classroom.sheets import REVIEW, pairs
+from panelwise.errors import InputError
+from panelwise.tables.ratings import Ratings
+from panelwise.tables.text import folded, quoted
+
+Weights = Mapping[str, float]
+
+
+def read_weights(given: str | Mapping[str, object], ratings: Ratings) -> dict[str, float]:
+    """What each named criterion's points are multiplied by."""
+    criteria, weights = ratings.facet("criterion").names, {}
+    for name, text in pairs("--criterion-weights", given, criteria, "criterion").items():
+        try:
+            weights[name] = float(folded(text).replace(",", "."))
+        except ValueError:
+            weights[name] = math.nan
+        if not 0 <= weights[name] < math.inf:
+            raise InputError(
+                f"--criterion-weights: {quoted(text)} is not a weight for {quoted(name)}. Give the number, 0 or "
+                "more, that its points are multiplied by."
+            )
+    for task, names in ratings.table.group_by("task").agg(pl.col("criterion").unique()).sort("task").rows():
+        if not any(weights.get(name, 1) for name in names):
+            where = f" of {quoted(task)}" if task else ""
+            raise InputError(f"--criterion-weights gives every criterion{where} 0. Raise one.")
+    return weights
+
+
+def weight_of(weights: Weights) -> pl.Expr:
+    """The weight of each row's criterion."""
+    return pl.col("criterion").replace_strict(dict(weights), default=1.0, return_dtype=pl.Float64)
+
+
+def item_ranges(ratings: Ratings) -> pl.DataFrame:
+    """Each task and criterion's floor and ceiling: as `stated`, or else the extremes given on its scale."""
+    seen = ratings.table.group_by("task", "criterion").agg(
+        floor=pl.col("score").min(), ceiling=pl.col("score").max()
+    )
+    # A criterion's tasks share a scale, unless the top of one is far above another's.
+    floor, ceiling = pl.col("floor").min().over("criterion"), pl.col("ceiling").max().over("criterion")
+    alike = ceiling < pl.max_horizontal(1.5 * pl.col("ceiling"), pl.col("ceiling") + 3)
+    seen = seen.with_columns(floor, ceiling=pl.when(alike).then(ceiling).otherwise("ceiling"))
+    rows = [
+        (task, criterion, *(ratings.scale(task, criterion) or ends), bool(ratings.scale(task, criterion)))
+        for task, criterion, *ends in seen.sort("task", "criterion").rows()
+    ]
+    return pl.DataFrame(rows, {**seen.schema, "stated": pl.Boolean}, orient="row")
+
+
+def grade_ranges(items: pl.DataFrame, weights: Weights) -> pl.DataFrame:
+    """Each task's lowest and highest grade."""
+    ends = (pl.col("floor", "ceiling") * weight_of(weights)).sum()
+    return items.group_by("task", maintain_order=True).agg(ends, pl.col("stated").all())
+
+
+def review_totals(ratings: Ratings, weights: Weights) -> pl.DataFrame:
+    """Each review's weighted `total`. One that skips criteria is as far above average on those as on the rest."""
+    table = ratings.table.select(*REVIEW, "criterion", "score")
+    if len(ratings.facet("criterion")) == 1:
+        totals = table.group_by(REVIEW).agg(total=(pl.col("score") * weight_of(weights)).mean())
+        return totals.sort(REVIEW)
+    cells = table.group_by(*REVIEW, "criterion").agg(pl.col("score").mean()).sort(*REVIEW, "criterion")
+    items = cells.group_by("task", "criterion", maintain_order=True).agg(
+        usual=pl.col("score").mean(), spread=pl.col("score").std(0) + 1e-9
+    )
+    items = items.with_columns(pl.col("usual", "spread") * weight_of(weights), weight=weight_of(weights))
+    items = items.with_columns(pl.col("usual", "spread").sum().over("task").name.prefix("whole_"))
+    above = (pl.col("score") * pl.col("weight") - pl.col("usual")).sum()
+    share = pl.col("spread").sum() / pl.col("whole_spread").first()
+    totals = (
+        cells.join(items.filter(pl.col("weight") > 0), ["task", "criterion"], maintain_order="left")
+        .group_by(REVIEW, maintain_order=True)
+        .agg(total=pl.col("whole_usual").first() + above / share)
+    )
+    return totals.with_columns(pl.col("total").round(9))

@@ -1,0 +1,188 @@
+"""A class list, and which of its students each id stands for."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import polars as pl
+
+from panelwise.classroom.sheets import Sheet
+from panelwise.tables.column import Column
+from panelwise.tables.ids import one_spelling
+from panelwise.tables.ledger import Ledger
+from panelwise.tables.read import Source, read_table
+from panelwise.tables.roles import bare_key, ranks
+from panelwise.tables.text import folded, id_keys, is_missing, listed, quoted, yes_no
+
+# Headers of columns that say who someone is, best first.
+_IDS = ranks(
+    "person idnumber id番号 studentid studentnumber 学籍番号 学生番号 sisuserid id sisloginid username userid user "
+    "login ユーザ名 出席番号 email emailaddress メールアドレス メール student participant fullname name 氏名 名前 学生 生徒"
+)
+_NAME_PARTS = ("firstname", "givenname", "名"), ("lastname", "surname", "familyname", "姓")
+_ROLES = {
+    "person": (),
+    "task": (),
+    "team": ("group", "groups", "グループ"),
+    "submitted": ("handed in", "submission status", "提出", "提出済み", "提出状況"),
+}
+_NOT_HANDED_IN = ("no submission", "not ", "unsubmitted", "missing", "absent", "draft", "未", "欠", "なし")
+_HANDED_IN = ("submitted", "late", "handed in", "on time", "done", "提出", "済", "遅", "あり", "✓", "✔")
+
+
+class Roster:
+    """The students of a class list or a gradebook, numbered from 0.
+
+    A student has one row, or one for each task where there is a task column.
+    """
+
+    def __init__(self, source: Source, option: str, *, person: str | None = None, team: str | None = None):
+        roles = _ROLES | ({"team": (team,)} if team else {})
+        table, reading = read_table(source, roles, named={"person": person}, keep_others=True)
+        self.sheet = Sheet(table, reading, option)
+        headers = {bare_key(header): header for header in reversed(table.columns[1:])}
+        ids = [table[headers[key]] for key in sorted(headers.keys() & _IDS.keys(), key=_IDS.__getitem__)]
+        first, last = ([table[headers[key]] for key in keys if key in headers] for keys in _NAME_PARTS)
+        if first and last:
+            ids += [
+                (first[0] + " " + last[0]).alias("first last"),
+                (last[0] + " " + first[0]).alias("last first"),
+            ]
+        elif not ids:
+            ids = [*first, *last]
+        if not ids:
+            raise self.sheet.error(
+                f'no column among {listed(table.columns[1:])} says who the students are. Head one "person".'
+            )
+        keys = pl.DataFrame([_keys(column) for column in ids])
+        # Canvas puts rows about the assignments, which are nobody's, above the students.
+        is_student = keys.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+        if {"student", "id", "section"} <= headers.keys() and "Points Possible" in table[headers["student"]]:
+            is_student = table[headers["id"]].is_not_null()
+        if not is_student.any():
+            raise self.sheet.error("there are no students in it. Give a row for each.")
+        self.preamble = table.filter(~is_student)
+        """The rows that are nobody's."""
+        self.sheet, keys = Sheet(table.filter(is_student), reading, option), keys.filter(is_student)
+        self.student = keys.select(pl.struct(pl.all()).rank("dense") - 1).to_series().alias("student")
+        """Each row's student."""
+        rows = pl.DataFrame([self.student, *([self.sheet.table["task"]] if "task" in table.columns else [])])
+        if (again := ~rows.select(pl.struct(pl.all()).is_first_distinct()).to_series()).any():
+            self.sheet.refuse(
+                again,
+                "{} is listed twice. Delete one row or, for two students of one name, add a column of ids.",
+                ids[0].name if ids[0].name in table.columns else first[0].name,
+            )
+        self.first_rows = self.student.arg_unique().gather(
+            self.student.unique(maintain_order=True).arg_sort()
+        )
+        self._ids = pl.DataFrame(ids).filter(is_student)[self.first_rows]
+        self._keys = keys[self.first_rows]
+
+    def __len__(self) -> int:
+        return len(self.first_rows)
+
+    def column(self, role: str) -> pl.Series:
+        """Each row's team or task, in one spelling. Null where it is blank or the column is absent."""
+        if role not in self.sheet.table.columns:
+            return pl.repeat(None, len(self.student), dtype=pl.String, eager=True).alias(role)
+        [column] = one_spelling([Column.of(self.sheet.table[role])], Ledger())
+        return column.map(lambda text: "" if is_missing(text) else text).series(role, nulls=True)
+
+    @cached_property
+    def submitted(self) -> pl.Series:
+        """Whether each row's work was handed in. Null where the roster does not say."""
+        if "submitted" not in self.sheet.table.columns:
+            return pl.repeat(None, len(self.student), dtype=pl.Boolean, eager=True).alias("submitted")
+        cells = self.sheet.table["submitted"]
+        meaning = {text: _was_handed_in(text) for text in cells.drop_nulls().unique()}
+        said = pl.Series("submitted", [meaning.get(text) for text in cells], pl.Boolean)
+        self.sheet.refuse(said.is_null() & cells.is_not_null(), "{} is neither yes nor no.", "submitted")
+        # People mark either those who handed in or those who did not, and leave the others blank.
+        return said.fill_null(not said.any()) if said.drop_nulls().n_unique() == 1 else said
+
+    def labels(self, like: Sequence[str] = ()) -> list[str]:
+        """Each student's id: of the kind that `like` holds, or else the best kind that tells all apart."""
+        for name in self._by_matches(like):
+            if not self._keys[name].has_nulls() and self._keys[name].is_unique().all():
+                return self._ids[name].to_list()
+        labels = self._ids.select(pl.coalesce(self._by_matches(like))).to_series()
+        if len(twins := labels.is_duplicated().arg_true()):
+            raise self.sheet.error(
+                f'two students are called {quoted(labels[twins[0]])}. Add a column of ids, headed "person".',
+                self._row(twins[1]),
+            )
+        return labels.to_list()
+
+    def find(self, ids: Sequence[str], names: Mapping[str, str]) -> dict[str, int]:
+        """The student of each id that is here, itself or under the name that goes with it.
+
+        Raises
+        ------
+        InputError
+            If an id fits two students, or two ids fit one.
+        """
+        found: dict[str, int] = {}
+        for texts in (ids, [names.get(text, "") for text in ids]) if names else (ids,):
+            keys = _keys(pl.Series(texts, dtype=pl.String)).to_list()
+            columns = self._by_matches(texts)
+            settled = columns[0] == "person" and self._keys["person"].has_nulls()
+            for rank, column in enumerate(columns):
+                students = defaultdict(list)
+                for student, key in enumerate(self._keys[column]):
+                    students[key].append(student)
+                for text, shown, key in zip(ids, texts, keys, strict=True):
+                    # One student's number in one system may be another's in the next.
+                    if (
+                        not key
+                        or text in found
+                        or key not in students
+                        or (rank > settled and key.isdecimal())
+                    ):
+                        continue
+                    if len(students[key]) > 1:
+                        rows = " and ".join(map(str, sorted(map(self._row, students[key]))))
+                        raise self.sheet.error(
+                            f"{quoted(shown)} could be the student in either of rows {rows}. Add a column headed "
+                            f'"person", and write in it the id from the ratings, such as {quoted(text)}.'
+                        )
+                    found[text] = students[key][0]
+        [(student, times)] = Counter(found.values()).most_common(1) or [(0, 0)]
+        if times > 1:
+            raise self.sheet.error(
+                f"{listed(text for text in found if found[text] == student)} in the ratings all fit this student. "
+                "Write one id for each student there, or add the missing student here.",
+                self._row(student),
+            )
+        return found
+
+    def require(self, ids: Sequence[str], found: Mapping[str, int]) -> None:
+        """Stop if any of these ids was not found."""
+        if unknown := [text for text in ids if text not in found]:
+            raise self.sheet.error(
+                f"it does not list {listed(unknown)}; its ids look like {quoted(self.labels(ids)[0])}. Correct "
+                'the spelling, add the missing rows, or add a column headed "person" with the ids from the ratings.'
+            )
+
+    def _row(self, student: int) -> int:
+        return int(self.sheet.table["row"][self.first_rows[student]])
+
+    def _by_matches(self, ids: Sequence[str]) -> list[str]:
+        keys = _keys(pl.Series(ids, dtype=pl.String)).drop_nulls().implode()
+        matches = {column.name: column.is_in(keys).sum() for column in self._keys}
+        # A column headed "person" is how the teacher settles doubts, even if it is only partly filled.
+        return sorted(matches, key=lambda name: (name != "person" or not matches[name], -matches[name]))
+
+
+def _keys(texts: pl.Series) -> pl.Series:
+    """What two spellings of an id share. "Oss, Mira" is "Mira Oss"."""
+    turned = texts.fill_null("").str.replace(r"^([^,]+), *([^,]+)$", "$2 $1")
+    return pl.Series(texts.name, [key or None for key in id_keys(turned.to_list())], pl.String)
+
+
+def _was_handed_in(text: str) -> bool | None:
+    if (answer := yes_no(text)) is not None:
+        return answer
+    if is_missing(text) or folded(text).startswith(_NOT_HANDED_IN):
+        return False
+    return True if folded(text).startswith(_HANDED_IN) or text[0].isdecimal() else None

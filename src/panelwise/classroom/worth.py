@@ -1,0 +1,103 @@
+"""Whether these ratings tell works apart, and whether adjusting them beats the plain mean."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from panelwise.classroom.held_out import HeldOut
+from panelwise.tables.ratings import Ratings
+
+_Z90 = 1.6449
+_FEWEST_WORKS = 5
+_NEARLY_ALL = 0.85
+
+
+def top_share(ratings: Ratings, items: pl.DataFrame) -> float:
+    """The share of scores that are at their ceiling."""
+    scores = ratings.table.select("task", "criterion", "score").join(items, ["task", "criterion"])
+    return float(scores.select((pl.col("score") >= pl.col("ceiling")).mean()).item())
+
+
+def worth_adjusting(held: HeldOut, at_top: float) -> dict[str, Any]:
+    """Cross-validate: predict each review from the work's other reviews, adjusted and plainly averaged.
+
+    Neither prediction knows who gave the review, so the difference in their errors is that between the grades.
+
+    Returns
+    -------
+    verdict
+        "helps", "same" or "hurts", by the 90% interval of the gain. "no signal" if reviews of one work agree no
+        more than chance allows, "top marks" if nearly all scores are at the ceiling, and "untested" if too few
+        works have two reviews.
+    error, plain_error
+        The root mean squared errors, in points.
+    gain, gain_low, gain_high
+        The share of the plain mean's squared error that adjusting removes.
+    signal
+        The agreement between reviews of one work, in standard errors above chance.
+    """
+    tested = held.others > 0
+    facts: dict[str, Any] = {
+        "verdict": "untested",
+        "reviews": int(tested.sum()),
+        "top_share": round(at_top, 4),
+    }
+    facts |= dict.fromkeys(["error", "plain_error", "gain", "gain_low", "gain_high", "signal"])
+    if len(np.unique(held.work[tested])) >= _FEWEST_WORKS:
+        plain = (np.bincount(held.work, held.score)[held.work] - held.score) / np.maximum(held.others, 1)
+        adjusted, averaged = (
+            np.bincount(held.work, _errors(held, guess) ** 2 * tested) for guess in (held.quality, plain)
+        )
+        whole = max(averaged.sum(), 1e-12)
+        gain = (averaged.sum() - adjusted.sum()) / whole if whole > 1e-9 else 0.0
+        # Reviews of one work are not independent, so the standard error is taken over works.
+        margin = _Z90 * np.sqrt(np.sum((averaged * (1 - gain) - adjusted) ** 2)) / whole if gain else 0.0
+        found = {
+            "error": np.sqrt(adjusted.sum() / tested.sum()),
+            "plain_error": np.sqrt(averaged.sum() / tested.sum()),
+            "gain": gain,
+            "gain_low": gain - margin,
+            "gain_high": gain + margin,
+            "signal": _signal(held),
+        }
+        facts |= {name: round(float(value), 4) for name, value in found.items()}
+        verdict = "helps" if gain > margin else "hurts" if gain < -margin else "same"
+        facts["verdict"] = verdict if found["signal"] > _Z90 else "no signal"
+    return facts | ({"verdict": "top marks"} if at_top >= _NEARLY_ALL else {})
+
+
+def sentence(facts: dict[str, Any]) -> str:
+    """The verdict in plain English."""
+    errors = "predicting each review from the others, it is off by {error:.2f} and the plain mean by {plain_error:.2f}."
+    return {
+        "helps": f"Adjusting is worth it here: {errors}",
+        "same": f"Adjusting makes no clear difference here: {errors}",
+        "hurts": f"Adjusting does not help here: {errors}",
+        "no signal": "These ratings show no signal: reviews of one work agree no more than chance allows, so they "
+        "cannot separate people. Do not rank anyone by these grades.",
+        "top marks": "Nearly everyone has top marks ({top_share:.0%} of the scores), so the ratings cannot "
+        "separate people, beyond any few who fall short.",
+        "untested": "Too few works have two reviews to test whether adjusting is worth it.",
+    }[facts["verdict"]].format_map(facts)
+
+
+def _errors(held: HeldOut, guess: Any) -> Any:
+    errors = held.reviews.select("task", "rater", "person", error=(held.score - guess) * held.reviews["unit"])
+    # Where a task's raters all rate every work, strictness cancels in the plain mean. Leaving one rater out
+    # would bring it back, and flatter the adjustment.
+    complete = pl.len().over("task") == (pl.col("rater").n_unique() * pl.col("person").n_unique()).over(
+        "task"
+    )
+    return (
+        errors.select(pl.col("error") - complete * pl.col("error").mean().over("task", "rater"))
+        .to_series()
+        .to_numpy()
+    )
+
+
+def _signal(held: HeldOut) -> float:
+    """The sum of products of two reviews of one work, over its SD were they unrelated."""
+    fair = held.score + held.severity
+    sums, squares, fourths = (np.bincount(held.work, power) for power in (fair, fair**2, fair**4))
+    return float(np.sum(sums**2 - squares) / np.sqrt(max(2 * np.sum(squares**2 - fourths), 1e-12)))
