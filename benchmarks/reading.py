@@ -15,11 +15,12 @@ import polars as pl
 import panelwise
 from panelwise.tables.read import read_ratings, read_responses
 
+# Linux only. `resource` would report the benchmark's own peak, which a child process inherits.
 PEAK = """
-import resource, sys
+import sys
 from panelwise.tables.read import read_responses
 read_responses(sys.argv[1])
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6))
+print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024 / 1e9)
 """
 
 
@@ -96,7 +97,7 @@ def main():
         path = Path(folder, "table.csv")
         for name, make, rows, read, separator in cases:
             measure(path, name, make(rows), read, separator)
-        if "--large" in sys.argv and sys.platform != "win32":
+        if "--large" in sys.argv and sys.platform == "linux":
             peak = subprocess.run(
                 [sys.executable, "-c", PEAK, path], capture_output=True, text=True, check=True
             )

@@ -36,7 +36,9 @@ class Ratings:
     """The number that each worded score stands for."""
     names: dict[str, str] = field(default_factory=dict)
     """The name that goes with each id, where an export gives both."""
-    left_out: pl.DataFrame = field(default_factory=pl.Schema({"person": pl.String, "task": pl.String}).to_frame)
+    left_out: pl.DataFrame = field(
+        default_factory=pl.Schema({"person": pl.String, "task": pl.String}).to_frame
+    )
     """The person and task, as typed, of each work that had a rating left out. It may have no other."""
     _facets: dict[str, Facet] = field(default_factory=dict, init=False, repr=False, compare=False)
 
