@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from panelwise.api.compare import compare as compare
     from panelwise.api.evaluate import evaluate as evaluate
     from panelwise.api.grade import grade as grade
+    from panelwise.api.load import load as load
     from panelwise.api.simulate_ratings import simulate_ratings as simulate_ratings
     from panelwise.api.simulate_responses import simulate_responses as simulate_responses
     from panelwise.sampling.priors import Prior as Prior
@@ -21,6 +22,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "grade": "api.grade",
     "compare": "api.compare",
+    "load": "api.load",
     "aggregate": "api.aggregate",
     "evaluate": "api.evaluate",
     "check": "api.check",

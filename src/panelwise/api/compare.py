@@ -177,7 +177,7 @@ class Comparison(Result):
                 warnings.append(f"Not ranked, {text}: {', '.join(names)}.")
         if high := self._ranking.filter(pl.col("high_pareto_k") > 0).select("model", "high_pareto_k").rows():
             warnings.append(
-                "Leave-one-out is unreliable, and tends to flatter a model, for ratings with a high Pareto k. "
+                "Leave-one-out tends to flatter a model on ratings that have a high Pareto k. "
                 f"Of {len(self.ratings):,}: {', '.join(f'{count:,} under {name}' for name, count in high)}."
             )
         if self.ratings.anchors is not None:

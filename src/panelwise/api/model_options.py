@@ -17,9 +17,19 @@ class ModelOptions(TypedDict, total=False):
         learned (the default), fixed, or a TOML file with a prior for some effects.
     pool_tasks
         Let auto's grade for a work draw on its author's other work.
+    fit
+        An earlier run's results folder or fit.json. New work is scored with its raters and tasks.
+    anchor
+        With --fit, hold only these, and estimate the rest: raters, tasks, persons, a further facet, or one
+        element such as rater=Hale. May be repeated.
+    anchor_file
+        A table of facet, element and measure in logits, to hold in many-facet or partial-credit.
     """
 
     model: str
     estimator: str
     priors: str
     pool_tasks: bool
+    fit: str
+    anchor: list[str]
+    anchor_file: str

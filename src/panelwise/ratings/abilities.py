@@ -17,7 +17,16 @@ def abilities(fit: Fit) -> tuple[Floats, Floats]:
     levels, persons = design.levels(measured.facet), design.levels(PERSON)
     if len(levels) == len(persons):
         return mean, sd
-    return _from_works(persons.index[levels.example], mean, sd)
+    # On a saved fit's scale the works' population need not be standard, and an anchored work has no SD.
+    term = design.parts[measured.name][0].term
+    centre, variance = (
+        fit.posterior.mean[design.layout.rows(term, part)][0] for part in ("mean", "covariance")
+    )
+    unit = np.sqrt(variance)
+    ability, sd = _from_works(
+        persons.index[levels.example], (mean - centre) / unit, np.maximum(sd / unit, 0.01)
+    )
+    return centre + unit * ability, unit * sd
 
 
 def _from_works(author: NDArray[np.intp], mean: Floats, sd: Floats) -> tuple[Floats, Floats]:

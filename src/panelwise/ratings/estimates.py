@@ -2,21 +2,25 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from panelwise.ratings.curves import Curves, SavedPool
 from panelwise.ratings.declaration import ITEM, PERSON, RATER, Columns, Effect
 from panelwise.ratings.design import Design, Part
 from panelwise.ratings.fit import Fit
+from panelwise.ratings.pool import Pool
 from panelwise.ratings.prediction import Floats
 
 Measures = tuple[Floats, Floats]
 """Estimates, and their posterior SDs or standard errors."""
 
 _MOST_BOUNDARIES = 50
+_REACH = 8.0
 
 
 class Estimates(ABC):
@@ -29,6 +33,9 @@ class Estimates(ABC):
     """The posterior SD or the standard error of each of those rows."""
     fit: Fit | None = None
     """The posterior's draws. JMLE has none."""
+    standard: Curves | None = None
+    """A saved fit's rater pool, where grades are by that in place of these ratings' own."""
+    carried_warnings: tuple[str, ...] = ()
 
     @abstractmethod
     def summary(self) -> dict[str, Any]:
@@ -53,7 +60,20 @@ class Estimates(ABC):
 
     def warnings(self) -> list[str]:
         """What a user should know of these estimates, besides whether they converged."""
-        return []
+        return list(self.carried_warnings)
+
+    def pool(self, weights: Mapping[str, float] | None = None) -> Pool:
+        """The raters whose expected score is the grade."""
+        if self.standard:
+            return SavedPool(self.standard, self.design, self.point, weights)
+        return Pool(self.design, self.point, weights)
+
+    @cached_property
+    def curves(self) -> Curves:
+        """What that pool gives, from well below the weakest work to well above the strongest."""
+        measures = self.point[self.design.level_rows(self.design.model.effects[0])]
+        reach = float(measures.min()) - _REACH, float(measures.max()) + _REACH
+        return self.standard or Curves.of(self.pool(), self.point, *reach)
 
     def persons(self) -> pl.DataFrame:
         return self._table(PERSON, _named("ability", self._abilities()))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from panelwise.ratings.assembly import assemble
 from panelwise.ratings.design import Design
 from panelwise.sampling.gibbs import NEST, Gibbs
-from panelwise.sampling.hierarchy import Term
+from panelwise.sampling.hierarchy import Hierarchy, Term
 from panelwise.sampling.posterior import Posterior
 from panelwise.sampling.run import sample
 
@@ -42,8 +42,8 @@ class Fit:
         return draws.mean(axis=1, dtype=float), draws.std(axis=1).astype(float)
 
 
-def fit(design: Design, *, seed: int = 1) -> Fit:
-    """Sample until converged."""
+def fit(design: Design, *, seed: int = 1, hierarchy: Hierarchy | None = None) -> Fit:
+    """Sample until converged. `hierarchy` stands in for the design's usual one."""
     layout, strict = design.layout, np.zeros(design.layout.reported, bool)
     for effect in design.model.effects:
         for part in design.parts[effect.name]:
@@ -53,7 +53,7 @@ def fit(design: Design, *, seed: int = 1) -> Fit:
     # Small tables get more draws than convergence asks for, since nobody notices the wait.
     least = 2 * int(np.clip(17_500 / np.sqrt(len(design.ratings)), 100, 300))
     most = int(np.clip(_PATIENCE / len(design.ratings), 2_000, 40_000))
-    start = partial(Gibbs, assemble(design))
+    start = partial(Gibbs, hierarchy or assemble(design))
     return Fit(
         design, sample(start, strict, seed=seed, nest=NEST, warm_up=60, min_sweeps=least, max_sweeps=most)
     )

@@ -29,10 +29,10 @@ def grade_draws(fit: Fit, pool: Pool, works: Indices) -> NDArray[np.float32]:
     return np.concatenate(draws, axis=1)
 
 
-def grades(fit: Fit, weights: Mapping[str, float] | None = None) -> pl.DataFrame:
+def grades(fit: Fit, weights: Mapping[str, float] | None = None, pool: Pool | None = None) -> pl.DataFrame:
     """One row for each work, in the order of `design.levels(WORK)`."""
     design = fit.design
-    pool = Pool(design, fit.posterior.mean, weights)
+    pool = pool or Pool(design, fit.posterior.mean, weights)
     by_task = np.argsort(design.ratings.facet("task").index[pool.works.example], kind="stable")
     found = np.empty((4, len(by_task)))
     for start in range(0, len(by_task), _WORKS_AT_ONCE):

@@ -37,7 +37,7 @@ class SampledEstimates(Estimates):
         }
 
     def grades(self, weights: Mapping[str, float] | None = None) -> pl.DataFrame:
-        return grades(self.fit, weights)
+        return grades(self.fit, pool=self.pool(weights))
 
     def spreads(self) -> pl.DataFrame:
         rows = []

@@ -80,6 +80,15 @@ def find_scales(model: Model, items: Levels) -> list[Scale]:
     return scales
 
 
+def observed_scales(model: Model, items: Levels) -> list[Scale]:
+    """For JMLE. As in FACETS, an item with its own steps has only the categories that it was given."""
+    shared = find_scales(model, items)
+    if model.steps.facet != ITEM:
+        return shared
+    scores = np.split(items.ratings.score[np.argsort(items.index)], np.cumsum(items.counts())[:-1])
+    return [Scale.plain((item,), np.unique(own)) for item, own in zip(items.names(), scores, strict=True)]
+
+
 def _is_long_or_uneven(scores: NDArray[np.float64]) -> bool:
     return len(scores) > _LONGEST_PLAIN_SCALE or (len(scores) > _FEW_KNOTS + 1 and bool((scores % 1).any()))
 

@@ -21,7 +21,7 @@ def free_parameters(design: Design) -> int:
 
 
 def _rank(design: Design, effects: list[Effect]) -> int:
-    """The dimensions that a sum of effects spans: each adds its levels, less those it shares with an earlier one."""
+    """The dimensions of a sum of effects: each adds its levels, less what it shares with an earlier one."""
     informative = design.widths > 0
     indices = [
         np.unique(design.levels(effect.facet).index[informative], return_inverse=True)[1]

@@ -7,18 +7,17 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from panelwise.ratings.curves import Curves
 from panelwise.ratings.declaration import Columns, Effect
 from panelwise.ratings.design import Design, Part
 from panelwise.ratings.estimates import Estimates, Measures
 from panelwise.ratings.grades import raw_scores
-from panelwise.ratings.jmle.extremes import ADJUSTMENT, LABELS
+from panelwise.ratings.jmle.extremes import LABELS
 from panelwise.ratings.jmle.solve import solve
 from panelwise.ratings.pool import Pool
 from panelwise.ratings.prediction import Floats
+from panelwise.ratings.totals import ADJUSTMENT
 
 _NINETY_PERCENT = 1.6448536
-_REACH = 8.0
 # With fewer ratings than this for each parameter, JMLE's measures are stretched by a quarter or more.
 _FEW_RATINGS = 4
 
@@ -26,9 +25,8 @@ _FEW_RATINGS = 4
 class JmleEstimates(Estimates):
     """A column that ends in _sd holds the model standard error, which takes the other measures as known."""
 
-    def __init__(self, design: Design, standard: Curves | None = None) -> None:
-        """`standard` is another fit's rater pool, to grade by in place of this one's."""
-        self.design, self._solution, self._standard = design, solve(design), standard
+    def __init__(self, design: Design) -> None:
+        self.design, self._solution = design, solve(design)
         self.point, self.error = self._solution.values, self._solution.errors
 
     def summary(self) -> dict[str, Any]:
@@ -48,10 +46,7 @@ class JmleEstimates(Estimates):
         rows = self.design.rating_rows(self.design.model.effects[0])[pool.works.example]
         margins = np.outer(np.nan_to_num(self.error[rows]), [0, -_NINETY_PERCENT, _NINETY_PERCENT, -1, 1])
         locations = np.repeat(self.point[rows, None] + margins, np.diff(starts, append=len(cells)), axis=0)
-        curves = self._standard or Curves.of(
-            pool, self.point, self.point[rows].min() - _REACH, self.point[rows].max() + _REACH
-        )
-        scores = np.add.reduceat(curves.at(locations, items) * pool.item_weights[items, None], starts)
+        scores = np.add.reduceat(self.curves.at(locations, items) * pool.item_weights[items, None], starts)
         grade, low, high, below, above = scores.T
         table = pl.DataFrame({"grade": grade, "low": low, "high": high, "grade_sd": (above - below) / 2})
         return pool.works.table().hstack(table).hstack(raw_scores(pool))
@@ -75,12 +70,12 @@ class JmleEstimates(Estimates):
         return self._solution.extremes.measurable
 
     def warnings(self) -> list[str]:
-        warnings, used = [], int(self.measurable.sum())
+        warnings, used = super().warnings(), int(self.measurable.sum())
         if count := np.count_nonzero(self._solution.extremes.kind):
             warnings.append(
-                f"Extreme scores leave {count:,} of the elements without a finite measure. They took no part in "
-                f"measuring the others, and got the measure of a total {ADJUSTMENT} points less extreme. The "
-                "extreme column marks them."
+                f"Extreme scores leave {count:,} of the elements without a finite measure. They took no part "
+                f"in measuring the others, and got the measure of a total {ADJUSTMENT} points less extreme. "
+                "The extreme column marks them."
             )
         measured = sum(
             np.count_nonzero(self._kinds(effect) == 0) - len(self.design.anchors.get(effect.name, ()))

@@ -8,21 +8,16 @@ from numpy.typing import NDArray
 from panelwise.ratings.design import Design
 from panelwise.ratings.jmle.equations import Equations, Mask
 from panelwise.ratings.prediction import Floats
-
-ADJUSTMENT = 0.3
-"""The score points by which FACETS moves an extreme total."""
+from panelwise.ratings.totals import ADJUSTMENT, matching_shifts
 
 MINIMUM, MAXIMUM, UNMEASURABLE = 1, 2, 3
 LABELS = np.array(["", "minimum", "maximum", "unmeasurable"])
-
-_FARTHEST = 60.0
-_HALVINGS = 32
 
 
 @dataclass(frozen=True)
 class Extremes:
     kind: NDArray[np.intp]
-    """For each row of the layout, its place in `LABELS`. Every rating of an unmeasurable element was set aside."""
+    """Each row's place in `LABELS`. An unmeasurable element shares all its ratings with extreme ones."""
     rounds: list[tuple[Mask, Mask]]
     """The rows found in each round, and the ratings that were still in."""
     measurable: Mask
@@ -76,23 +71,16 @@ def place_extremes(design: Design, extremes: Extremes, values: Floats, informati
 
 def _match_totals(equations: Equations, effect: int, values: Floats, information: Floats) -> None:
     rows, element = np.unique(equations.rows[effect], return_inverse=True)
-    values[rows], information[rows] = 0, 0
-    shift, information[rows] = matching_shifts(equations, values, element)
-    values[rows] = equations.signs[effect] * shift
-
-
-def matching_shifts(equations: Equations, values: Floats, element: NDArray[np.intp]) -> tuple[Floats, Floats]:
-    """The shift of each element's ratings that makes their total the expected one, and its information."""
+    values[rows] = 0
 
     def total(each: Floats) -> Floats:
         return np.asarray(np.bincount(element, each * equations.weight), float)
 
-    margin = ADJUSTMENT * min(equations.weight.min(), 1)
-    target = np.clip(
-        total(equations.passed.sum(axis=0)), margin, total(equations.has_step.sum(axis=0)) - margin
-    )
-    shift, step = np.zeros(len(target)), _FARTHEST / 2
-    for _ in range(_HALVINGS):
+    def expect(shift: Floats) -> tuple[Floats, Floats]:
         moments = equations.moments(values, shift[element])
-        shift, step = shift + step * np.sign(target - total(moments.expected)), step / 2
-    return shift, total(moments.variance)
+        return total(moments.expected), total(moments.variance)
+
+    margin, ceiling = ADJUSTMENT * min(equations.weight.min(), 1), total(equations.has_step.sum(axis=0))
+    shift = matching_shifts(expect, np.clip(total(equations.passed.sum(axis=0)), margin, ceiling - margin))
+    information[rows] = expect(shift)[1]
+    values[rows] = equations.signs[effect] * shift

@@ -8,16 +8,10 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from panelwise.errors import InputError
-from panelwise.ratings.declaration import ITEM, Model
 from panelwise.ratings.design import Design
 from panelwise.ratings.jmle.equations import Equations, Mask, maximise
 from panelwise.ratings.jmle.extremes import Extremes, find_extremes, place_extremes, soften_empty_ends
-from panelwise.ratings.levels import Levels
 from panelwise.ratings.prediction import Floats
-from panelwise.ratings.scales import Scale, find_scales
-from panelwise.tables.ratings import Ratings
-
-RASCH_MODELS = ("many-facet", "partial-credit")
 
 
 @dataclass(frozen=True)
@@ -27,16 +21,6 @@ class Solution:
     extremes: Extremes
     iterations: int
     converged: bool
-
-
-def observed_scales(model: Model, ratings: Ratings) -> list[Scale]:
-    """As in FACETS, an item with its own steps has only the categories that it was given."""
-    items = Levels.of(ratings, ITEM)
-    shared = find_scales(model, items)
-    if model.steps.facet != ITEM:
-        return shared
-    scores = np.split(ratings.score[np.argsort(items.index)], np.cumsum(items.counts())[:-1])
-    return [Scale.plain((item,), np.unique(own)) for item, own in zip(items.names(), scores, strict=True)]
 
 
 def solve(design: Design) -> Solution:
@@ -79,7 +63,7 @@ def _starting_point(design: Design) -> tuple[Floats, Mask, sparse.csr_array]:
 
 
 def _centre(equations: Equations, values: Floats, free: Mask) -> None:
-    """Every facet without anchors but the first has mean 0, within each subset that the ratings leave open."""
+    """Every unanchored facet but the first has mean 0, within each subset that the ratings leave open."""
     rows, signs, size = equations.rows, equations.signs, equations.size
     order = sorted(range(len(rows)), key=lambda effect: not free[rows[effect]].all())
     for floating, centred in reversed(list(combinations(order, 2))):

@@ -19,6 +19,7 @@ MODELS = (
     "partial-credit",
     "generalized-many-facet",
 )
+RASCH_MODELS = ("many-facet", "partial-credit")
 
 
 def declare(name: str, ratings: "Ratings", *, pool_tasks: bool = False) -> "Model":

@@ -1,0 +1,88 @@
+"""Anchors given as measures in logits, by a FACETS specification or a table."""
+
+import polars as pl
+
+from panelwise.errors import InputError
+from panelwise.ratings.declaration import ITEM, PERSON, Model
+from panelwise.ratings.design import Anchors
+from panelwise.ratings.levels import Levels
+from panelwise.ratings.linking.names import Names, spellings
+from panelwise.tables.ratings import Ratings
+from panelwise.tables.text import counted, listed, quoted
+
+_FARTHEST = 30
+
+
+def anchors_at(
+    measures: pl.DataFrame, model: Model, ratings: Ratings, source: str
+) -> tuple[Anchors, list[str]]:
+    """The anchors for this table of facet, element and measure, and any warnings."""
+    given, absent = _by_facet(measures, ratings, source)
+    anchors: dict[str, dict[Names, list[float]]] = {}
+    used = set()
+    for effect in model.of_kind("location"):
+        # A level that joins a task and a criterion is held at their sum.
+        needed = [column for column in effect.facet if len(ratings.facet(column)) > 1]
+        for level in Levels.of(ratings, effect.facet).names() if set(effect.facet) & set(given) else []:
+            parts = {
+                pair: given[pair[0]][pair[1]]
+                for pair in zip(effect.facet, level, strict=True)
+                if pair[1] in given.get(pair[0], {})
+            }
+            if parts and set(needed) <= {column for column, _ in parts}:
+                anchors.setdefault(effect.name, {})[level] = [sum(parts.values())]
+                used.update(parts)
+    for column, values in given.items():
+        unused = [name for name in values if (column, name) not in used]
+        if unused and (len(ratings.facet(column)) > 1 or values[unused[0]]):
+            raise InputError(
+                f"{source} anchors the {column} {listed(unused)}, which has no measure of its own in "
+                f"{model.name}. Anchor both tasks and criteria, use --model many-facet, or remove the anchor."
+            )
+    if not any(given.values()):
+        raise InputError(f"None of the elements that {source} anchors is in the ratings. Check their names.")
+    warning = f"{source} anchors {counted(len(absent), 'element')} with no ratings here: {listed(absent)}."
+    return with_lone_item(anchors, model, ratings), [warning] if absent else []
+
+
+def with_lone_item(anchors: Anchors, model: Model, ratings: Ratings) -> Anchors:
+    """Anchored persons are there to place the raters, so the difficulty of an only task stays at 0."""
+    items = Levels.of(ratings, ITEM).names()
+    if len(items) > 1 or not any(
+        effect.facet == PERSON and effect.name in anchors for effect in model.effects
+    ):
+        return anchors
+    lone = {effect.name: {items[0]: [0.0]} for effect in model.of_kind("location") if effect.facet == ITEM}
+    return {**lone, **anchors}
+
+
+def _by_facet(
+    measures: pl.DataFrame, ratings: Ratings, source: str
+) -> tuple[dict[str, dict[str, float]], list[str]]:
+    given: dict[str, dict[str, float]] = {}
+    absent = []
+    for (facet,), rows in measures.group_by("facet", maintain_order=True):
+        column = facet_column(str(facet), ratings, source)
+        spelling, values = spellings(set(rows["element"]), column, ratings), given.setdefault(column, {})
+        for element, measure in rows.select("element", "measure").rows():
+            if abs(measure) > _FARTHEST:
+                raise InputError(
+                    f"{source} anchors {quoted(element)} at {measure:g}. Give measures in logits, between "
+                    f"-{_FARTHEST} and {_FARTHEST}."
+                )
+            if element not in spelling:
+                absent.append(element)
+            elif values.setdefault(spelling[element], measure) != measure:
+                raise InputError(f"{source} anchors {quoted(element)} at two different measures. Keep one.")
+    return given, absent
+
+
+def facet_column(word: str, ratings: Ratings, source: str) -> str:
+    """The column that a user means by rater, Raters, criteria, or the file's own header."""
+    columns = ["person", "rater", *ITEM, *ratings.further]
+    meanings = {header: role for role, header in ratings.reading.columns.items() if role in columns}
+    meanings |= {f"{column}s": column for column in columns} | {"criteria": "criterion"}
+    meanings |= {column: column for column in columns}
+    if found := {name.casefold(): column for name, column in meanings.items()}.get(word.strip().casefold()):
+        return found
+    raise InputError(f"{source} names the facet {quoted(word)}. Choose from {', '.join(columns)}.")

@@ -1,0 +1,79 @@
+"""What is kept of a fit: enough to score new work, or to anchor another sitting."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from panelwise.ratings.curves import Curves
+from panelwise.ratings.declaration import ITEM, Effect, Model
+from panelwise.ratings.design import Part
+from panelwise.ratings.estimates import Estimates
+from panelwise.ratings.linking.names import Names
+from panelwise.ratings.prediction import Floats
+from panelwise.ratings.scales import Scale
+from panelwise.sampling.priors import Prior
+
+
+@dataclass(frozen=True)
+class Group:
+    """Levels of one effect that share a population. Steps have a group for each scale."""
+
+    levels: list[Names]
+    values: Floats
+    """Levels × width. Slopes and step scales are logs."""
+    errors: Floats
+    population: Prior | None
+    """What to expect of a level that is new. JMLE has none."""
+
+
+@dataclass(frozen=True)
+class Record:
+    model: Model
+    estimator: str
+    converged: bool
+    groups: dict[str, list[Group]]
+    """Under each effect's name."""
+    scales: list[Scale]
+    items: list[Names]
+    stated: list[tuple[float, float] | None]
+    """Each item's lowest and highest possible score, where they were stated."""
+    curves: Curves
+    name: str = "the saved fit"
+
+    @classmethod
+    def of(cls, estimates: Estimates) -> "Record":
+        design, summary = estimates.design, estimates.summary()
+        groups = {
+            effect.name: [_group(estimates, effect, part) for part in design.parts[effect.name]]
+            for effect in design.model.effects
+        }
+        items = design.levels(ITEM).names()
+        stated = [design.ratings.scale(*item) for item in items]
+        how = summary["estimator"], summary["converged"]
+        return cls(design.model, *how, groups, design.scales, items, stated, estimates.curves)
+
+
+def _group(estimates: Estimates, effect: Effect, part: Part) -> Group:
+    design, term = estimates.design, part.term
+    values, errors = (
+        rows[design.layout.rows(term)].reshape(term.levels, term.width)
+        for rows in (estimates.point, estimates.error)
+    )
+    values = values - effect.centred * values.mean(axis=1, keepdims=True)
+    # What belongs to one work or one review cannot recur, unless it is what was being measured.
+    recurs = "person" not in effect.facet or effect == design.model.effects[0]
+    kept = part.levels if recurs else part.levels[:0]
+    names = design.levels(effect.facet).table()[kept].rows() if effect.facet else [()]
+    population = _population(estimates, part) if estimates.fit else None
+    return Group(names, values[: len(kept)], errors[: len(kept)], population)
+
+
+def _population(estimates: Estimates, part: Part) -> Prior:
+    assert estimates.fit
+    layout, width = estimates.design.layout, part.term.width
+    mean = estimates.point[layout.rows(part.term, "mean")]
+    # A variance that few levels inform has a long tail, so its median is steadier than its mean.
+    triangle = np.median(estimates.fit.posterior.spaced(1024, layout.rows(part.term, "covariance")), axis=1)
+    variance = triangle[0] if part.term.isotropic else triangle[np.equal(*np.tril_indices(width))].mean()
+    sd = float(np.clip(np.sqrt(variance), 0.01, 100))
+    return Prior(mean=tuple(np.clip(mean, -100, 100).tolist()), mean_sd=0, sd=sd)
