@@ -1,0 +1,1 @@
+"""How well ratings fit their model, and which raters deserve a look."""

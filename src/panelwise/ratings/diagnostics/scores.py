@@ -1,0 +1,91 @@
+"""Single scores against the model: use of the categories, unexpected ratings and exact agreement."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from panelwise.ratings.declaration import ITEM, RATER, WORK
+from panelwise.ratings.diagnostics.residuals import Residuals, in_pieces, nearest_category, ratio
+from panelwise.ratings.prediction import Floats
+
+UNEXPECTED = 3.0
+_MOST_UNEXPECTED = 200
+
+
+def category_use(residuals: Residuals) -> pl.DataFrame:
+    """One row for each score of each scale. A very fine scale has its neighbouring scores merged."""
+    design, tables = residuals.design, []
+    for whole in residuals.predictions:
+        sums = 0.0
+        for piece in in_pieces([whole]):
+            scores, chances = piece.distribution()
+            used, rows = residuals.used[piece.rows], piece.rows
+            category = nearest_category(scores, design.ratings.score[rows])
+            measure = piece.location - piece.steps.mean(axis=1)
+            observed = [np.ones(len(rows)), used, used * measure, residuals.standardised[rows] ** 2]
+            squares = (scores - residuals.moments.expected[rows, None]) ** 2
+            expected = [
+                used @ chances,
+                (used * measure) @ chances,
+                (used / residuals.moments.variance[rows]) @ (chances * squares),
+            ]
+            sums += np.array([*(np.bincount(category, each, len(scores)) for each in observed), *expected])
+        count, used, measures, squares, expected_count, expected_measures, expected_squares = np.asarray(sums)
+        tasks, criteria = (set(names) for names in zip(*whole.scale.items, strict=True))
+        columns = {
+            "scale": design.scales.index(whole.scale) + 1,
+            "task": min(tasks) if len(tasks) == 1 else "",
+            "criterion": min(criteria) if len(criteria) == 1 else "",
+            "score": scores,
+            "count": count.astype(np.int64),
+            "share": count / count.sum(),
+            "expected_count": expected_count + count - used,
+            "average_measure": ratio(measures, used),
+            "expected_measure": ratio(expected_measures, expected_count),
+            "outfit": ratio(squares, expected_squares * (used > 0)),
+        }
+        tables.append(pl.DataFrame(columns, nan_to_null=True))
+    return pl.concat(tables)
+
+
+def unexpected_ratings(residuals: Residuals) -> pl.DataFrame:
+    """The ratings furthest from what the model expects, worst first."""
+    size, ratings = np.abs(residuals.standardised), residuals.design.ratings
+    rows = np.flatnonzero(size >= UNEXPECTED)
+    rows = rows[np.argsort(-size[rows], kind="stable")[:_MOST_UNEXPECTED]]
+    return (ratings.table.select(*WORK, "criterion", *RATER, *ratings.further, "score")[rows]).with_columns(
+        expected=residuals.moments.expected[rows],
+        residual=residuals.raw[rows],
+        standardised=residuals.standardised[rows],
+    )
+
+
+def exact_agreement(residuals: Residuals) -> pl.DataFrame:
+    """For each rater: pairs with another rater of the same work and criterion, and the share that agree."""
+    design = residuals.design
+    cell = ("person", *ITEM)
+    cells, own = design.levels(cell).index, design.levels(cell + RATER).index
+    raters, categories = design.levels(RATER).index, int(design.category.max()) + 1
+
+    def others(weights: Floats | None, *keys: NDArray[np.intp]) -> Floats:
+        everyone, oneself = (np.bincount(key, weights)[key] for key in keys)
+        return np.asarray(everyone - oneself)
+
+    pairs = others(None, cells, own)
+    scored = (np.unique(key * categories + design.category, return_inverse=True)[1] for key in (cells, own))
+    agreeing = others(None, *scored)
+    expected = pairs.astype(float)
+    for whole in residuals.predictions:
+        if len(whole.scale.rises()[0]) < len(whole.scale.cuts):
+            expected[whole.rows] = np.nan
+            continue
+        chances = np.concatenate([piece.distribution()[1].astype(np.float32) for piece in in_pieces([whole])])
+        keys = cells[whole.rows], own[whole.rows]
+        expected[whole.rows] = sum(chance * others(chance, *keys) for chance in chances.T)
+    count = np.bincount(raters, pairs)
+    columns = {
+        "agreement_pairs": count.astype(np.int64),
+        "exact_agreement": ratio(np.bincount(raters, agreeing), count),
+        "expected_agreement": ratio(np.bincount(raters, expected), count),
+    }
+    return pl.DataFrame(columns, nan_to_null=True)
