@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from panelwise.api.evaluate import evaluate as evaluate
     from panelwise.api.grade import grade as grade
     from panelwise.api.load import load as load
+    from panelwise.api.plan import plan as plan
     from panelwise.api.simulate_ratings import simulate_ratings as simulate_ratings
     from panelwise.api.simulate_responses import simulate_responses as simulate_responses
     from panelwise.sampling.priors import Prior as Prior
@@ -26,6 +27,7 @@ _HOMES = {
     "aggregate": "api.aggregate",
     "evaluate": "api.evaluate",
     "check": "api.check",
+    "plan": "api.plan",
     "Prior": "sampling.priors",
     "simulate_ratings": "api.simulate_ratings",
     "simulate_responses": "api.simulate_responses",

@@ -107,11 +107,21 @@ def without(ratings: Ratings, reviews: pl.DataFrame, reason: str) -> Ratings:
 
 
 def _named_works(ratings: Ratings) -> pl.DataFrame:
-    """The works that were rated, and those of the students who rated."""
-    works = [ratings.table.select(WORK).unique()]
+    """The works that were rated, those whose ratings were all left out, and those of students who rated."""
+    works = [ratings.table.select(WORK).unique(), _unrated(ratings)]
     if ratings.same_people:
         works.append(ratings.table.select(person="rater", task="task").unique())
     return pl.concat(works).unique()
+
+
+def _unrated(ratings: Ratings) -> pl.DataFrame:
+    people = [*ratings.facet("person").names, *ratings.facet("rater").names * ratings.same_people]
+    tasks = ratings.facet("task").names
+    spelled = [
+        respelled(Column.of(ratings.left_out[role]), names).series(role)
+        for role, names in zip(WORK, [people, tasks], strict=True)
+    ]
+    return pl.DataFrame(spelled).filter(pl.col("task").is_in(tasks))
 
 
 def _enrolled(ratings: Ratings, roster: Roster) -> tuple[pl.DataFrame, Ratings, bool, bool]:

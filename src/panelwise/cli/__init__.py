@@ -11,6 +11,7 @@ from panelwise.cli.check import check
 from panelwise.cli.compare import compare
 from panelwise.cli.evaluate import evaluate
 from panelwise.cli.grade import grade
+from panelwise.cli.plan import plan
 from panelwise.cli.simulate import simulate
 from panelwise.errors import InputError
 
@@ -27,6 +28,7 @@ app.command(compare)
 app.command(aggregate)
 app.command(evaluate)
 app.command(check)
+app.command(plan)
 app.command(simulate)
 
 

@@ -1,0 +1,204 @@
+"""`plan`: a roster to an assignment of reviews."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from panelwise.api.result import Result
+from panelwise.classroom.assignment import subsets_of
+from panelwise.classroom.planning import Round, fill, rounds_of, take_over
+from panelwise.classroom.roster import Roster
+from panelwise.classroom.sheets import REVIEW, Sheet, in_order
+from panelwise.errors import InputError
+from panelwise.tables.read import Source
+from panelwise.tables.text import clean, counted, id_key, listed
+
+_MOST_TASKS, _MOST_REVIEWS = 1_000, 5_000_000
+
+
+class Plan(Result):
+    """Who reviews whom."""
+
+    def __init__(
+        self,
+        roster: Roster,
+        labels: list[str],
+        rounds: list[Round],
+        earlier: Sheet | None,
+        asked: dict[str, int],
+    ) -> None:
+        super().__init__(roster.sheet.reading, *([earlier.reading] if earlier else []))
+        self._rows_used = len(roster.student)
+        self._labels, self._rounds, self._asked, self._mended = labels, rounds, asked, earlier is not None
+
+    @property
+    def plan(self) -> Any:
+        """task, person and rater. `common` marks reviews of the works that everyone marks, and `new` those that
+        an earlier plan lacked."""
+        return self._as_given(self._table)
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        given, received, subsets = [], [], {}
+        for one in self._rounds:
+            raters, works = (Counter(side) for side in zip(*one.pairs, strict=True))
+            given += [raters[rater] for rater in range(len(self._labels))]
+            received += [works[work] for work in one.task.works]
+            subsets[one.name] = len(set(subsets_of(one.pairs + one.common)))
+        warnings = list(self.reading.warnings)
+        if apart := [name for name, count in subsets.items() if count > 1]:
+            warnings.append(
+                f"On {listed(apart)}, not all raters are linked through shared works, so their strictness cannot "
+                "be compared. Ask for more --reviews, or for --common 2."
+            )
+        if min(*given, *received) < self._asked["reviews"]:
+            warnings.append(
+                "The rules left no partner for some reviews. Allow --repeat-pairs, or plan afresh."
+            )
+        return {
+            "rows_read": self.reading.rows_read,
+            "rows_used": self._rows_used,
+            "students": len(self._labels),
+            "tasks": len(self._rounds),
+            **self._asked,
+            "assigned": len(self._table),
+            "kept": sum(len(one.kept) for one in self._rounds),
+            "given": [min(given), max(given)],
+            "received": [min(received), max(received)],
+            "subsets": max(subsets.values()),
+            "warnings": warnings,
+        }
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return {"plan": self._table}
+
+    def __str__(self) -> str:
+        summary = self.summary
+        given, received = (
+            " to ".join(map(str, dict.fromkeys(summary[side]))) for side in ("given", "received")
+        )
+        common = ", besides the works that everyone marks" * ("common" in self._table.columns)
+        lines = [
+            f"Planned {counted(summary['assigned'], 'review')} for {counted(summary['students'], 'student')} on "
+            f"{counted(summary['tasks'], 'task')}.",
+            f"On each task a student gives {given} and a work gets {received}{common}.",
+        ]
+        if self._mended:
+            lines.append(
+                f"Kept {summary['kept']:,}, added {summary['assigned'] - summary['kept']:,} (marked new) and withdrew "
+                f"{summary['withdrawn']:,} whose work or rater is gone."
+            )
+        return "\n".join([*lines, *(f"Warning: {warning}" for warning in summary["warnings"])])
+
+    @cached_property
+    def _table(self) -> pl.DataFrame:
+        tables = []
+        for one in self._rounds:
+            pairs = one.pairs + one.common
+            raters, works = zip(*pairs, strict=True)
+            table = pl.DataFrame(
+                {
+                    "task": [one.name] * len(pairs),
+                    "person": pl.Series(one.work_names).gather(list(works)),
+                    "rater": pl.Series(self._labels).gather(list(raters)),
+                    "common": [False] * len(one.pairs) + [True] * len(one.common),
+                    "new": [pair not in one.kept for pair in pairs],
+                }
+            )
+            tables.append(in_order(table, "person", "rater"))
+        table = pl.concat(tables)
+        return table.drop(["common"] * (not table["common"].any()) + ["new"] * (not self._mended))
+
+
+def plan(
+    roster: Source,
+    reviews: int,
+    *,
+    tasks: int | str | Sequence[str] | None = None,
+    common: int = 0,
+    keep: Source | None = None,
+    team: str | None = None,
+    team_work: bool = False,
+    repeat_pairs: bool = False,
+    person: str | None = None,
+    seed: int = 1,
+) -> Plan:
+    """Assign reviews evenly and connectedly, with no self, teammate, mutual or repeated pairs.
+
+    Parameters
+    ----------
+    roster
+        A path or a frame: the class list, perhaps with the columns team, submitted and task.
+    reviews
+        How many reviews each student gives on each task.
+    tasks
+        How many tasks there are, or their names. By default those of `keep` or the roster, or else one.
+    common
+        How many more works, on each task, everyone reviews.
+    keep
+        An earlier plan, to mend for late or missing work. What it assigned stays.
+    team, person
+        The roster's columns of teams and of ids, where their headers do not say.
+    team_work
+        Each team hands in one work.
+    repeat_pairs
+        Let a student review the same person on several tasks, where there are too few people for new pairs.
+    seed
+        The seed for random numbers.
+
+    Raises
+    ------
+    InputError
+        If the request is impossible, saying why.
+    """
+    for name, value, least in ("reviews", reviews, 1), ("common", common, 0), ("seed", seed, 0):
+        if not isinstance(value, int) or value < least:
+            raise InputError(f"--{name} must be a whole number, {least} or more, not {value!r}.")
+    students = Roster(roster, "the roster", person=person, team=team)
+    if team and "team" not in students.sheet.table.columns:
+        raise students.sheet.error(f'there is no column "{team}" for --team.')
+    earlier = None
+    if keep is not None:
+        earlier = Sheet.read(keep, "--keep", dict.fromkeys([*REVIEW, "common"], ()), ["person", "rater"])
+    labels = students.labels(earlier.table["rater"].drop_nulls().unique().to_list() if earlier else ())
+    planned = earlier.table["task"].drop_nulls().unique(maintain_order=True).to_list() if earlier else []
+    on_roster = in_order(students.column("task").drop_nulls().unique().to_frame(), "task")["task"].to_list()
+    names = _task_names(tasks, planned, on_roster)
+    if len(labels) * (reviews + common) * len(names) > _MOST_REVIEWS:
+        raise InputError(f"That is more than {_MOST_REVIEWS:,} reviews. Ask for fewer --reviews or --tasks.")
+    rounds = rounds_of(students, labels, names, team_work=team_work)
+    withdrawn = take_over(rounds, earlier, labels) if earlier else 0
+    fill(rounds, reviews, common, seed, repeat_pairs=repeat_pairs)
+    return Plan(students, labels, rounds, earlier, {"reviews": reviews, "withdrawn": withdrawn, "seed": seed})
+
+
+def _task_names(
+    tasks: int | str | Sequence[str] | None, planned: list[str], on_roster: list[str]
+) -> list[str]:
+    """Tasks that were already planned always stay, and come first."""
+    if isinstance(tasks, str):
+        tasks = int(tasks) if re.fullmatch(r"\s*-?\d{1,9}\s*", tasks) else re.split("[,、，]", tasks)
+    if tasks is None or isinstance(tasks, int):
+        known = _distinct([*planned, *on_roster])
+        count = max(len(known), 1) if tasks is None else tasks
+        if not max(len(known), 1) <= count <= _MOST_TASKS:
+            already = f", since there are already {listed(known)}" * bool(known)
+            raise InputError(f"--tasks must be from {max(len(known), 1)} to {_MOST_TASKS:,}{already}.")
+        return _distinct([*known, *(f"task{number}" for number in range(len(known) + 1, 2 * count + 1))])[
+            :count
+        ]
+    names = _distinct([*planned, *filter(None, map(clean, tasks))])
+    if not names or (on_roster and set(map(id_key, on_roster)).isdisjoint(map(id_key, names))):
+        raise InputError(f"--tasks needs a number, or names such as {listed(on_roster or ['Essay,Report'])}.")
+    return names
+
+
+def _distinct(names: list[str]) -> list[str]:
+    first: dict[str, str] = {}
+    for name in names:
+        first.setdefault(id_key(name), name)
+    return list(first.values())

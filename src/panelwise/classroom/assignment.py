@@ -1,0 +1,183 @@
+"""Who reviews which work on one task. Students and works are numbers here."""
+
+import heapq
+import random
+from collections import Counter
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from panelwise.progress import announce
+from panelwise.tables.connected import roots
+
+Pair = tuple[int, int]
+"""A rater and a work."""
+
+_PATIENCE, _PATIENCE_PER_REVIEW = 60_000, 40
+# Taking a worse swap now and then gets a nearly full plan out of dead ends.
+_RESTLESSNESS = 0.003
+_TRIES_TO_JOIN = 200
+
+
+@dataclass(frozen=True)
+class Task:
+    """One task's students and works, and the pairs that it may not use."""
+
+    teams: list[int]
+    """Each student's team. Someone with none has a team of their own."""
+    works: list[int]
+    """The works handed in, numbered as their authors or, for `team_work`, as their teams."""
+    team_work: bool
+    barred: Collection[Pair] = ()
+
+    def team_of(self, work: int) -> int:
+        return work if self.team_work else self.teams[work]
+
+    def allows(self, rater: int, work: int, chosen: Collection[Pair]) -> bool:
+        """Whether this pair may join those `chosen`. Between teams no pair is personal enough to be mutual."""
+        return not (
+            self.teams[rater] == self.team_of(work)
+            or (rater, work) in chosen
+            or (rater, work) in self.barred
+            or (not self.team_work and (work, rater) in chosen)
+        )
+
+
+def assign(task: Task, reviews: int, dice: random.Random) -> list[Pair] | None:
+    """Deal the works out evenly, then swap them between raters until no rule is broken. None if that fails."""
+    raters = [rater for rater in range(len(task.teams)) for _ in range(reviews)]
+    order = dice.sample(task.works, len(task.works))
+    works = [order[place % len(order)] for place in range(len(raters))]
+    dice.shuffle(works)
+    deal = _Deal(task, list(zip(raters, works, strict=True)))
+    if not deal.untangle(dice):
+        return None
+    if reviews > 1:
+        deal.join(dice)
+    return deal.pairs
+
+
+def round_a_circle(
+    teams: list[int], reviews: int, tasks: int, dice: random.Random
+) -> list[list[Pair]] | None:
+    """Everyone reviews those at the same distances round a circle. It fills plans too tight for swapping."""
+    size, seated = len(teams), Counter[int]()
+    seats = {}
+    for student in dice.sample(range(size), size):
+        seats[student] = seated[teams[student]], teams[student]
+        seated[teams[student]] += 1
+    circle = sorted(seats, key=seats.__getitem__)
+    team_at = np.array(teams)[circle]
+    forward = [step for step in range(1, (size + 1) // 2) if (team_at != np.roll(team_at, step)).all()]
+    steps = [*forward, *(size - step for step in forward)]
+    if reviews > len(forward) or reviews * tasks > len(steps):
+        return None
+    return [
+        [
+            (circle[seat], circle[(seat + step) % size])
+            for seat in range(size)
+            for step in steps[start:][:reviews]
+        ]
+        for start in range(0, reviews * tasks, reviews)
+    ]
+
+
+def mend(
+    task: Task, kept: list[Pair], reviews: int, extra: Collection[Pair], dice: random.Random
+) -> list[Pair]:
+    """Add the pairs that bring each work and each rater up to `reviews`, as far as the rules allow.
+
+    The least burdened are asked first. `extra` pairs stand too, but do not count towards the number.
+    """
+    chosen, added = {*kept, *extra}, []
+    given, received = Counter(rater for rater, _ in kept), Counter(work for _, work in kept)
+    raters = list(range(len(task.teams)))
+
+    def fill(
+        needy: list[int],
+        has: Counter[int],
+        others: list[int],
+        load: Counter[int],
+        paired: Callable[[int, int], Pair],
+    ) -> None:
+        queue = [(load[other], dice.random(), other) for other in others]
+        heapq.heapify(queue)
+        for one in needy:
+            asked = []
+            while has[one] < reviews and queue:
+                *_, other = heapq.heappop(queue)
+                asked.append(other)
+                if task.allows(*(pair := paired(one, other)), chosen):
+                    chosen.add(pair)
+                    added.append(pair)
+                    has[one] += 1
+                    load[other] += 1
+            for other in asked:
+                heapq.heappush(queue, (load[other], dice.random(), other))
+
+    fill(task.works, received, raters, given, lambda work, rater: (rater, work))
+    fill(raters, given, task.works, received, lambda rater, work: (rater, work))
+    return added
+
+
+def subsets_of(pairs: list[Pair]) -> list[int]:
+    """For each pair, a number shared by all that a chain of raters and works connects it to."""
+    raters, works = np.array(pairs, np.int32).T
+    first_work = int(raters.max()) + 1
+    return list(roots(first_work + int(works.max()) + 1, raters, works + first_work)[raters].tolist())
+
+
+class _Deal:
+    """Pairs that change only by swapping two works, which keeps everyone's number of reviews."""
+
+    def __init__(self, task: Task, pairs: list[Pair]) -> None:
+        self.task, self.pairs, self._counts = task, pairs, Counter(pairs)
+
+    def untangle(self, dice: random.Random) -> bool:
+        suspects: list[int] = []
+        for step in range(_PATIENCE + _PATIENCE_PER_REVIEW * len(self.pairs)):
+            if step % 20_000 == 0:
+                announce("Assigning reviews")
+            if not suspects:
+                suspects = [place for place in range(len(self.pairs)) if self._breaks_a_rule(place)]
+                if not suspects:
+                    return True
+            turn, other = dice.randrange(len(suspects)), dice.randrange(len(self.pairs))
+            one = suspects[turn]
+            if not self._breaks_a_rule(one):
+                suspects[turn] = suspects[-1]
+                suspects.pop()
+                continue
+            before = 1 + self._breaks_a_rule(other)
+            self._swap(one, other)
+            spoiled = self._breaks_a_rule(other)
+            if self._breaks_a_rule(one) + spoiled > before and dice.random() > _RESTLESSNESS:
+                self._swap(one, other)
+            elif spoiled and before == 1:
+                suspects.append(other)
+        return False
+
+    def join(self, dice: random.Random) -> None:
+        """Swap works between unconnected groups. A swap joins two, unless it cuts the only link within one."""
+        for _ in range(_TRIES_TO_JOIN):
+            subset = subsets_of(self.pairs)
+            if len(set(subset)) == 1:
+                return
+            one, *others = {subset[at]: at for at in dice.sample(range(len(subset)), len(subset))}.values()
+            for other in others:
+                self._swap(one, other)
+                if self._breaks_a_rule(one) or self._breaks_a_rule(other):
+                    self._swap(one, other)
+
+    def _breaks_a_rule(self, place: int) -> bool:
+        rater, work = pair = self.pairs[place]
+        repeated = self._counts[pair] > 1 or (not self.task.team_work and self._counts[work, rater] > 0)
+        return repeated or not self.task.allows(rater, work, ())
+
+    def _swap(self, one: int, other: int) -> None:
+        first, second = self.pairs[one], self.pairs[other]
+        for place, old, new in (one, first, (first[0], second[1])), (other, second, (second[0], first[1])):
+            self._counts[old] -= 1
+            self._counts[new] += 1
+            self.pairs[place] = new
