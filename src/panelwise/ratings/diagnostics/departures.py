@@ -77,10 +77,14 @@ def drift(consensus: Consensus) -> Finding:
 
     table, rater = consensus.design.ratings.table, consensus.rater
     reviews = pl.DataFrame({"rater": rater, "time": table["time"].gather(consensus.reviews.example)})
-    order = pl.when(pl.lit(pl.Series(consensus.compared))).then("time").rank().over("rater")
-    rank = reviews.with_columns(order=order).select(
-        (pl.col("order") - pl.col("order").mean().over("rater")),
-        span=(pl.col("order").max() - pl.col("order").min()).over("rater"),
+    order = pl.when("compared").then("time").rank().over("rater")
+    rank = (
+        reviews.with_columns(compared=consensus.compared)
+        .with_columns(order=order)
+        .select(
+            (pl.col("order") - pl.col("order").mean().over("rater")),
+            span=(pl.col("order").max() - pl.col("order").min()).over("rater"),
+        )
     )
     dated = rank["order"].is_not_null().to_numpy()
     when = (rank["order"] / rank["span"]).fill_nan(0).fill_null(0).to_numpy()
