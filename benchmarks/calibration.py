@@ -1,6 +1,6 @@
 """Simulation-based calibration of every rater model: python -m benchmarks.calibration [REPLICATES]
 
-Parameters are drawn from the hyperpriors, and scores from them. If the sampler is right, the true value's rank
+Parameters are drawn from the hyperpriors, and scores from them. With a right sampler, the true value's rank
 among the chains is uniform. The tests run a short version.
 """
 

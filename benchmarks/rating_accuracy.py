@@ -10,6 +10,7 @@ import panelwise as pw
 
 DATA = Path(__file__).parents[2] / "shared" / "data" / "ratings"
 WORK = ["person", "task"]
+COLUMNS = ["raw mean", "random effects", "auto", "r, raw mean", "r, auto"]
 
 
 def read(name):
@@ -22,13 +23,34 @@ def totals(table):
     return by_criterion.group_by(WORK).agg(truth=pl.col("score").sum())
 
 
+def random_effects(given):
+    """Each work's predicted total under work + rater random effects, with variances fitted by EM."""
+    reviews = given.group_by(*WORK, "rater").agg(pl.col("score").sum()).sort(*WORK, "rater")
+    keys = [pl.struct(WORK), pl.col("rater"), pl.col("task")]
+    blocks = [
+        np.eye(int(index.max()))[index - 1]
+        for index in (reviews.select(key.rank("dense")).to_numpy()[:, 0] for key in keys)
+    ]
+    design, score = np.hstack(blocks), reviews["score"].to_numpy()
+    kind, products = np.repeat([0, 1, 2], [block.shape[1] for block in blocks]), design.T @ design
+    variances, noise = np.array([1.0, 1.0, 1e6]), 1.0
+    for _ in range(40):
+        covariance = np.linalg.inv(products / noise + np.diag(1 / variances[kind]))
+        effects = covariance @ design.T @ score / noise
+        variances[:2] = (np.bincount(kind, effects**2 + np.diag(covariance)) / np.bincount(kind))[:2]
+        noise = (np.sum((score - design @ effects) ** 2) + np.sum(covariance * products)) / len(score)
+    return reviews.select(*WORK, predicted=design @ (effects * (kind != 1))).unique(WORK)
+
+
 def errors(given, marks, *, centred=False, **options):
-    """The RMSE and the correlation of the raw mean, and of the grade, against the marks."""
-    table = pw.grade(given, **options).grades.join(totals(marks), on=WORK)
-    gaps = table.select("raw_mean", "grade").to_numpy() - table.select("truth").to_numpy()
+    """Each method's RMSE against the marks, and the correlations of two of them."""
+    table = (
+        pw.grade(given, **options).grades.join(totals(marks), on=WORK).join(random_effects(given), on=WORK)
+    )
+    gaps = table.select("raw_mean", "predicted", "grade").to_numpy() - table.select("truth").to_numpy()
     gaps -= centred * gaps.mean(axis=0)
     correlations = table.select(pl.corr("raw_mean", "truth"), pl.corr("grade", "truth")).row(0)
-    return np.array([*np.sqrt((gaps**2).mean(axis=0)), *correlations])
+    return dict(zip(COLUMNS, [*np.sqrt((gaps**2).mean(axis=0)), *correlations], strict=True))
 
 
 def held_out(name, kept, repeats, **options):
@@ -40,8 +62,8 @@ def held_out(name, kept, repeats, **options):
         chosen = reviews.with_columns(luck=luck).filter(pl.col("luck").rank().over(WORK) <= kept).drop("luck")
         given, marks = (table.join(chosen, on=chosen.columns, how=how) for how in ("semi", "anti"))
         found.append(errors(given, marks, separate_ids=True, **options))
-    criteria = table["criterion"].n_unique()
-    return np.mean(found, axis=0) / [criteria, criteria, 1, 1]
+    per = dict.fromkeys(COLUMNS[:3], table["criterion"].n_unique())
+    return {column: np.mean([split[column] for split in found]) / per.get(column, 1) for column in COLUMNS}
 
 
 def main(repeats=10):
@@ -54,9 +76,9 @@ def main(repeats=10):
         ),
         "mooc_peer: against 23 staff marks": errors(read("mooc_peer"), read("mooc_peer.truth")),
     }
-    print("| Test | RMSE, raw mean | RMSE, auto | r, raw mean | r, auto |\n|---|---|---|---|---|")
+    print(f"| Test, RMSE | {' | '.join(COLUMNS)} |\n|---|---|---|---|---|---|")
     for name, found in rows.items():
-        print(f"| {name} | " + " | ".join(f"{number:.3f}" for number in found) + " |")
+        print(f"| {name} | " + " | ".join(f"{number:.3f}" for number in found.values()) + " |")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The `panelwise` command: a thin layer over the Python functions."""
 
+import os
 import sys
 from collections.abc import Sequence
 
@@ -7,6 +8,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 import panelwise
 from panelwise.cli.aggregate import aggregate
+from panelwise.cli.app import app as web_page
 from panelwise.cli.check import check
 from panelwise.cli.compare import compare
 from panelwise.cli.evaluate import evaluate
@@ -30,6 +32,7 @@ app.command(evaluate)
 app.command(check)
 app.command(plan)
 app.command(simulate)
+app.command(web_page)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -41,5 +44,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         return 2
+    except BrokenPipeError:
+        # The results are saved, and whatever read the summary has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
     except KeyboardInterrupt:
         return 130

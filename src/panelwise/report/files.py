@@ -41,11 +41,11 @@ def write_files(folder: str | Path, files: Mapping[str, Content], *, inputs: Ite
             new, old = Path(aside, "new"), Path(aside, "old")
             _write(new, {**files, _MANIFEST: json.dumps(manifest | {job: list(files)})})
             old.mkdir()
-            for name in [*stale, *(name for name in files if (new / name).is_dir())]:
-                if (folder / name).exists():
-                    (folder / name).rename(old / name)
-            for name in [*files, _MANIFEST]:
-                (new / name).replace(folder / name)
+            replaced = [name for name in [*stale, *files, _MANIFEST] if (folder / name).exists()]
+            _move_all(
+                [(folder / name, old / name) for name in replaced]
+                + [(new / name, folder / name) for name in [_MANIFEST, *reversed(list(files))]]
+            )
     except OSError as error:
         raise InputError(
             f"Cannot write to {folder}: {error.strerror or error}. Free some space, close any result file "
@@ -64,6 +64,19 @@ def csv_bytes(table: pl.DataFrame) -> bytes:
 def _defused(text: pl.Expr) -> pl.Expr:
     is_formula = text.str.contains(r"^\s*[=+\-@＝＋－＠]") & ~text.str.contains(r"^[+-]?[0-9]*\.?[0-9]+$")
     return pl.when(is_formula).then(text.str.replace("^", "'")).when(text != "").then(text)
+
+
+def _move_all(moves: list[tuple[Path, Path]]) -> None:
+    """Make every move or none. On Windows, a file that is open in Excel cannot be moved."""
+    done = []
+    try:
+        for source, target in moves:
+            source.rename(target)
+            done.append((source, target))
+    except BaseException:
+        for source, target in reversed(done):
+            target.rename(source)
+        raise
 
 
 def _read_manifest(folder: Path) -> dict[str, list[str]]:

@@ -1,0 +1,97 @@
+"""Effective draws per CPU second, beside NumPyro, nutpie and CmdStan.
+
+    python -m benchmarks.sampler_speed [2000] [4800] [60000] [models]
+
+It needs `pip install ".[benchmarks]"` and CmdStan. The figure is the worst parameter's bulk effective sample
+size by ArviZ, over the CPU time of warm-up and sampling. For panelwise that is the whole call of `grade` on
+a frame. Compilation is left out on both sides.
+"""
+
+import sys
+import time
+
+import numpy as np
+from arviz_stats.base import array_stats
+
+import panelwise as pw
+from benchmarks.peers.nuts import run_nuts
+from benchmarks.peers.uto_ueno import RUNNERS, prepare
+from panelwise.ratings.models import MODELS
+
+CLASSES = {
+    "2000": {"persons": 20, "tasks": 5, "raters": 20, "reviews": None},
+    "4800": {"persons": 300, "tasks": 4, "reviews": 4},
+    "60000": {"persons": 3000, "tasks": 4, "reviews": 5},
+}
+DRAWS = 1000
+
+
+def sizes(values):
+    return np.ravel(array_stats.ess(values.astype(float), 0, 1, method="bulk"))
+
+
+def worst_size(draws):
+    return min(np.nanmin(sizes(values)) for values in draws.values())
+
+
+def run_panelwise(table, model):
+    pw.grade(table.head(400), model=model, seed=2)
+    began = time.process_time()
+    grading = pw.grade(table, model=model)
+    seconds = time.process_time() - began
+    return (
+        {name: values.to_numpy() for name, values in grading.to_arviz().posterior.items()},
+        seconds,
+        grading,
+    )
+
+
+def disagreement(ours, theirs):
+    """The root mean square of the gaps between posterior means, and between SDs, in Monte Carlo errors."""
+    gaps = {"mean": [], "sd": []}
+    for name in theirs:
+        for method, statistic in [("mean", np.mean), ("sd", np.std)]:
+            sides = [
+                side[name].astype(float).reshape(*side[name].shape[:2], -1)[..., :300]
+                for side in (ours, theirs)
+            ]
+            error = np.hypot(*(array_stats.mcse(side, 0, 1, method=method) for side in sides))
+            gaps[method].append((statistic(sides[0], axis=(0, 1)) - statistic(sides[1], axis=(0, 1))) / error)
+    return [np.sqrt(np.mean(np.concatenate(values) ** 2)) for values in gaps.values()]
+
+
+def compare_samplers(names):
+    print("| Ratings | Sampler | CPU s | Worst ESS | ESS per s | panelwise's lead | Gaps in means, SDs |")
+    print("|---|---|---|---|---|---|---|")
+    for name in names:
+        table = pw.simulate_ratings(**CLASSES[name], seed=7).ratings
+        ours, seconds, _ = run_panelwise(table, "uto-ueno")
+        size = worst_size(ours)
+        rate = size / seconds
+        print(f"| {table.height:,} | panelwise | {seconds:.2f} | {size:,.0f} | {rate:,.0f} | | |", flush=True)
+        for peer, runner in RUNNERS.items():
+            theirs, seconds = runner(prepare(table), DRAWS, 1)
+            size, gaps = worst_size(theirs), "{:.2f}, {:.2f}".format(*disagreement(ours, theirs))
+            cells = f"{seconds:.1f} | {size:,.0f} | {size / seconds:.3g} | {rate * seconds / size:.0f}×"
+            print(f"| | {peer} | {cells} | {gaps} |", flush=True)
+
+
+def compare_models():
+    from benchmarks.peers.declared import numpyro_model
+
+    print("| Model, 4,800 ratings | panelwise, ESS per s | NumPyro | Lead |\n|---|---|---|---|")
+    for model in MODELS:
+        table = pw.simulate_ratings(**CLASSES["4800"], model=model, seed=7).ratings
+        ours, seconds, grading = run_panelwise(table, model)
+        theirs, their_seconds = run_nuts(numpyro_model(grading.estimates.design), DRAWS, 1)
+        theirs = {name: values for name, values in theirs.items() if not name.endswith(("_raw", "_factor"))}
+        rates = worst_size(ours) / seconds, worst_size(theirs) / their_seconds
+        print(f"| {model} | {rates[0]:,.0f} | {rates[1]:.3g} | {rates[0] / rates[1]:.0f}× |", flush=True)
+
+
+if __name__ == "__main__":
+    chosen = sys.argv[1:] or [*CLASSES, "models"]
+    if classes := [name for name in chosen if name in CLASSES]:
+        compare_samplers(classes)
+    if "models" in chosen:
+        compare_models()

@@ -1,0 +1,171 @@
+import json
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import panelwise as pw
+from panelwise.cli import main
+from panelwise.ratings import fit
+from panelwise.ratings.models import MODELS
+from panelwise.sampling import run
+
+COLUMNS = {
+    "grades": ["person", "task", "grade", "low", "high", "raw_mean", "raw_median", "reviews", "status"],
+    "persons": ["person", "ability", "ability_sd"],
+    "raters": ["rater", "severity", "severity_sd", "consistency", "ratings"],
+    "tasks": ["task", "difficulty", "discrimination"],
+}
+
+
+@pytest.fixture(scope="module")
+def ratings():
+    return pw.simulate_ratings(persons=16, tasks=2, reviews=4, seed=3).ratings
+
+
+@pytest.fixture(scope="module")
+def grading(ratings):
+    return pw.grade(ratings)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_every_model_recovers_its_own_simulation(model):
+    truth = pw.simulate_ratings(persons=30, tasks=2, raters=6, reviews=4, model=model, seed=2)
+    found = pw.grade(truth.ratings, model=model)
+    assert found.summary["converged"]
+    for name, columns in COLUMNS.items():
+        assert getattr(found, name).select(columns).null_count().sum_horizontal().item() == 0
+    grades = found.grades.join(truth.grades, on=["person", "task"], suffix="_true")
+    assert (
+        grades.select((1 <= pl.col("low")) & (pl.col("low") < pl.col("high")) & (pl.col("high") <= 5))
+        .to_series()
+        .all()
+    )
+    assert ((grades["grade"] - grades["grade_true"]).abs() < 5 * grades["grade_sd"]).all()
+    assert grades.select(pl.corr("grade", "grade_true")).item() > 0.6
+
+
+def test_row_order_and_thread_count_change_nothing(ratings, grading, monkeypatch):
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "1")
+    again = pw.grade(ratings.sample(fraction=1, shuffle=True, seed=1))
+    for name in COLUMNS:
+        assert_frame_equal(getattr(again, name), getattr(grading, name), check_exact=True)
+
+
+def test_pandas_goes_out_as_it_came_in(ratings, grading):
+    found = pw.grade(pd.DataFrame(ratings.to_dict(as_series=False))).grades
+    assert isinstance(found, pd.DataFrame)
+    assert found["grade"].tolist() == grading.grades["grade"].to_list()
+
+
+def test_equal_reviews_earn_equal_grades_whatever_the_author_did_elsewhere(ratings):
+    model_work = ratings.filter(person="s01", task="task1")
+    twins = [model_work.with_columns(person=pl.lit(name)) for name in ("strong", "weak")]
+    elsewhere = ratings.filter(person="s01", task="task2")
+    twins += [
+        elsewhere.with_columns(person=pl.lit(name), score=pl.lit(score, pl.Int64))
+        for name, score in [("strong", 5), ("weak", 1)]
+    ]
+    table = pl.concat([ratings, *twins])
+
+    def gap(**options):
+        grades = pw.grade(table, **options).grades.filter(task="task1")
+        return grades.filter(person="strong")["grade"].item() - grades.filter(person="weak")["grade"].item()
+
+    assert gap() == 0
+    assert gap(pool_tasks=True) > 0.3
+
+
+def test_a_harsh_rater_is_corrected_for():
+    truth = pw.simulate_ratings(persons=60, tasks=1, raters=4, reviews=2, categories=9, seed=5)
+    table = truth.ratings.with_columns(score=(pl.col("score") - 3 * (pl.col("rater") == "r1")).clip(1))
+    found = pw.grade(table)
+    unlucky = pl.col("person").is_in(table.filter(rater="r1")["person"].to_list())
+    assert found.raters.sort("severity")["rater"][-1] == "r1"
+    assert (found.grades.filter(unlucky)["grade"] - found.grades.filter(unlucky)["raw_mean"]).mean() > 0.3
+
+
+def test_a_fractional_scale_keeps_its_floor_ceiling_and_mean():
+    generator = np.random.default_rng(1)
+    table = pw.simulate_ratings(persons=80, tasks=1, reviews=3).ratings
+    score = np.clip(np.repeat(generator.normal(66, 12, 80), 3) + generator.normal(0, 7, 240), 0, 80).round(2)
+    grades = pw.grade(table.with_columns(score=score)).grades
+    assert score.min() <= grades["low"].min() < grades["high"].max() <= 80
+    assert grades["grade"].mean() == pytest.approx(score.mean(), abs=0.5)
+    assert grades.select(pl.corr("grade", "raw_mean")).item() > 0.95
+
+
+def test_a_criterion_that_never_varies_adds_its_score(ratings):
+    table = pl.concat(
+        [
+            ratings.with_columns(criterion=pl.lit("idea")),
+            ratings.with_columns(criterion=pl.lit("sent"), score=pl.lit(2, pl.Int64)),
+        ]
+    )
+    grades = pw.grade(table).grades
+    assert grades["grade"].mean() == pytest.approx(ratings["score"].mean() + 2, abs=0.06)
+
+
+def test_unlinked_groups_are_named(ratings):
+    other = ratings.with_columns(pl.col("person", "rater").str.replace("s", "room2-"))
+    found = pw.grade(pl.concat([ratings, other]))
+    assert found.summary["subsets"] == 2
+    assert any("room2-01" in warning and "s01" in warning for warning in found.summary["warnings"])
+
+
+def test_priors_can_be_set_from_a_file(ratings, tmp_path):
+    priors = tmp_path / "priors.toml"
+    priors.write_text("[severity]\nmean_sd = 0\nsd = 0.001\n")
+    assert pw.grade(ratings, model="uto-ueno", priors=priors).raters["severity"].abs().max() < 0.01
+    priors.write_text("[severity]\nspread = 1\n")
+    with pytest.raises(pw.InputError, match="spread"):
+        pw.grade(ratings, priors=priors)
+    with pytest.raises(pw.InputError, match="has no strictness"):
+        pw.grade(ratings, priors={"strictness": pw.Prior()})
+
+
+def test_a_fit_too_large_to_keep_whole_gives_the_same_grades(ratings, grading, monkeypatch):
+    monkeypatch.setattr(run, "_DRAW_BYTES", 2**19)
+    thinned = pw.grade(ratings)
+    assert thinned.estimates.fit.posterior.draws.shape[1] < 50
+    assert thinned.summary["converged"]
+    gaps = (thinned.grades["grade"] - grading.grades["grade"]) / grading.grades["grade_sd"]
+    assert gaps.abs().max() < 5 / np.sqrt(500)
+
+
+def test_the_command_writes_its_files_and_says_when_it_did_not_converge(
+    ratings, tmp_path, capsys, monkeypatch
+):
+    ratings.write_csv(tmp_path / "class.csv")
+    command = ["grade", str(tmp_path / "class.csv"), "--out", str(tmp_path), "--no-report"]
+    assert main(command) == 0
+    for name, columns in COLUMNS.items():
+        assert set(columns) <= set(pl.read_csv(tmp_path / f"{name}.csv").columns)
+    assert json.loads((tmp_path / "summary.json").read_text())["rows_used"] == 128
+    assert "128 ratings of 16 persons by 16 raters" in capsys.readouterr().out
+
+    monkeypatch.setattr(
+        fit, "sample", lambda *given, **limits: run.sample(*given, **limits | {"max_sweeps": 1})
+    )
+    monkeypatch.setattr(run, "MIN_ESS", 10**6)
+    assert main(command) == 3
+    assert "did not converge" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("person,rater\na,x\nb,y\n", "score"),
+        ("person,rater,score\n", "no"),
+        ("person,rater,score\na,x,3\nb,x,3\na,y,3\nb,y,3\n", "3"),
+    ],
+)
+def test_bad_input_gets_a_message_and_writes_nothing(text, cause, tmp_path, capsys):
+    (tmp_path / "class.csv").write_text(text)
+    assert main(["grade", str(tmp_path / "class.csv"), "--out", str(tmp_path / "out")]) == 2
+    message = capsys.readouterr().err
+    assert "class.csv" in message
+    assert cause in message.split("class.csv", 1)[1]
+    assert not (tmp_path / "out").exists()

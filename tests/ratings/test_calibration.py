@@ -1,0 +1,17 @@
+import pytest
+
+from benchmarks.calibration import CASES, ratings_counted_twice, worst, wrong_hyperprior, z_scores
+
+REPLICATES = 60
+# Over the 300 or so statistics of all cases, a right sampler passes this 99 times in 100 or more.
+LIMIT = 4.8
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_true_values_have_uniform_ranks(case):
+    assert worst(z_scores(case, REPLICATES))[0] < LIMIT
+
+
+@pytest.mark.parametrize("bug", [wrong_hyperprior, ratings_counted_twice])
+def test_a_planted_bug_is_caught(bug):
+    assert worst(z_scores("uto-ueno", REPLICATES, bug))[0] > LIMIT
