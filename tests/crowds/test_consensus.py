@@ -83,3 +83,12 @@ def test_cultural_consensus_is_calibrated_on_its_own_data():
 def test_a_balanced_question_is_a_tie(one_question, method):
     result = one_question(method, answer=["yes", "no"], confidence=[0.8, 0.8])
     assert result.answers.select("answer", "status").row(0) == (None, "tie")
+
+
+def test_swapping_an_evenly_split_questions_labels_changes_no_draw():
+    reports = np.array([[0.9, 0.3, 0.3], [0.8, 0.7, 0.6]])
+    before, after = (
+        chance_of_yes(pw.aggregate(long_table("probability", values), method="cognitive-hierarchy"))
+        for values in (reports, np.array([1 - reports[0], reports[1]]))
+    )
+    assert before == pytest.approx([1 - after[0], after[1]], abs=1e-9)

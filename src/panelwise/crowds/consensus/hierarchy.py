@@ -26,7 +26,11 @@ _LEAST_NOISE = 0.01
 def cognitive_hierarchy(survey: Survey, settings: Settings) -> Verdict:
     """Each question's probability, and each respondent's calibration and noise."""
     # Turning every question toward its likelier option makes the draws the same however it is labelled.
-    flipped = mean_by(survey.question, survey.probability) < 0.5
+    lean = survey.probability - 0.5
+    tilt = mean_by(survey.question, lean).round(9)
+    # An evenly split question turns toward its bolder respondents.
+    boldness = mean_by(survey.respondent, np.abs(lean))[survey.respondent.index]
+    flipped = np.where(tilt == 0, mean_by(survey.question, lean * boldness), tilt) < 0
     panel = Panel(survey, np.abs(flipped[survey.question.index] - survey.probability))
     strict = np.zeros(panel.questions + 2 * panel.respondents, bool)
     posterior = sample(partial(_Chains, panel), strict, seed=settings.seed, max_sweeps=10_000)
