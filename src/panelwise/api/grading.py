@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from panelwise.api.classroom import Classroom
+from panelwise.api.diagnosis import Diagnosis
 from panelwise.api.estimation import Estimation
 from panelwise.api.marking import Marking
 from panelwise.api.result import Result
@@ -84,6 +85,11 @@ class Grading(Result):
         """The teacher's tables, always as Polars frames, and the facts behind them."""
         return Marking(self.estimates, self.classroom, self.subsets)
 
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        """How well the ratings fit, and which raters to look at."""
+        return Diagnosis(self.estimates, self.marking.peer_grades)
+
     def workbook(self) -> bytes:
         """The main tables as an Excel workbook."""
         tables = self.tables() | {"dropped": self.reading.dropped}
@@ -114,6 +120,7 @@ class Grading(Result):
             "reliability": round(reliability(self.marking.peer_grades), 4),
             "subsets": len(self.subsets),
             **self.marking.summary(),
+            **self.diagnosis.summary(),
             "warnings": [
                 *self._fit_warnings(),
                 *self.estimates.warnings(),
@@ -131,6 +138,7 @@ class Grading(Result):
             "thresholds": self._thresholds,
             "spreads": self.estimates.spreads(),
             **self.marking.tables(),
+            **self.diagnosis.tables(),
             **self.estimation.tables(self.estimates),
         }
         return tables | ({"links": self.subsets.links} if len(self.subsets) > 1 else {})
@@ -152,15 +160,15 @@ class Grading(Result):
 
     @cached_property
     def _persons(self) -> pl.DataFrame:
-        return self._with_subset(self.estimates.persons(), "person")
+        return self.diagnosis.extend("persons", self._with_subset(self.estimates.persons(), "person"))
 
     @cached_property
     def _raters(self) -> pl.DataFrame:
-        return self._with_subset(self.estimates.raters(), "rater")
+        return self.diagnosis.extend("raters", self._with_subset(self.estimates.raters(), "rater"))
 
     @cached_property
     def _tasks(self) -> pl.DataFrame:
-        return self.estimates.tasks()
+        return self.diagnosis.extend("tasks", self.estimates.tasks())
 
     @cached_property
     def _thresholds(self) -> pl.DataFrame:
@@ -204,7 +212,7 @@ class Grading(Result):
         )
         numbers = dict.fromkeys(["raw_mean", "grade", "low", "high"], ".2f")
         table = aligned(moves.head(_NAMED).to_dicts(), {"person": "", "task": "", **numbers, "reviews": "d"})
-        return ["The grades that moved most:", *table] if table else []
+        return ["The grades that moved most:"] * bool(table) + table + self.diagnosis.lines()
 
     def _fit_warnings(self) -> list[str]:
         found, warnings = self.estimates.summary(), []
