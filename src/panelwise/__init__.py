@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from panelwise.errors import InputError as InputError
 
 if TYPE_CHECKING:
+    from panelwise import plots as plots
     from panelwise.api.aggregate import aggregate as aggregate
     from panelwise.api.check import check as check
     from panelwise.api.compare import compare as compare
@@ -32,10 +33,12 @@ _HOMES = {
     "simulate_ratings": "api.simulate_ratings",
     "simulate_responses": "api.simulate_responses",
 }
-__all__ = ["InputError", *_HOMES]
+__all__ = ["InputError", "plots", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plots":
+        return import_module("panelwise.plots")
     if name not in _HOMES:
         raise AttributeError(f"module 'panelwise' has no attribute {name!r}")
     return getattr(import_module(f"panelwise.{_HOMES[name]}"), name)

@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from panelwise.api.reports import notebook_html, report_files
 from panelwise.report.files import Content, write_files
 from panelwise.tables.reading import Reading
 
@@ -34,18 +35,25 @@ class Result(ABC):
     def __repr__(self) -> str:
         return str(self)
 
+    def _repr_html_(self) -> str:
+        return notebook_html(self)
+
     @property
     def dropped(self) -> Any:
         """The rows and cells left out, each with its reason."""
         return self._as_given(self.reading.dropped)
 
     def files(self, *, report: bool = True, language: str = "en") -> dict[str, Content]:
-        """Everything that `save` writes, by file name."""
+        """Everything that `save` writes, by file name.
+
+        With `report`, a job that has one adds report.html in `language`, "en" or "ja". `grade` also adds the
+        folder "students", as a mapping that makes each page when it is read.
+        """
         tables = self.tables()
         tables.setdefault("dropped", self.reading.dropped)
         files: dict[str, Content] = {f"{name}.csv": table for name, table in tables.items()}
         files["summary.json"] = json.dumps(self.summary, indent=2, allow_nan=False) + "\n"
-        return files
+        return files | (report_files(self, next(iter(tables)), language) if report else {})
 
     def save(self, folder: str | Path, *, report: bool = True, language: str = "en") -> None:
         """Write the results to `folder`, whole or not at all."""

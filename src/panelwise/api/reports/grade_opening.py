@@ -1,0 +1,102 @@
+"""What a teacher reads first: the findings of `grade`, and what to do next."""
+
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
+
+import polars as pl
+
+from panelwise.api.grading import Grading
+from panelwise.api.reports.shared import begin, left_out
+from panelwise.classroom.sheets import WORK
+from panelwise.report.language import Words, excerpt
+from panelwise.report.moves import reasons, strictness, with_moves
+from panelwise.report.order import furthest_first, labels
+from panelwise.report.page import Opening
+
+_INSEPARABLE = ("no signal", "top marks")
+_RELIABLE, _ROUGH = 0.8, 0.6
+_EXPLAINED: WeakKeyDictionary[Grading, pl.DataFrame] = WeakKeyDictionary()
+
+
+def opening(fit: Grading, words: Words) -> Opening:
+    summary, grades = fit.summary, fit.marking.grades
+    estimated = grades.filter(pl.col("high") > pl.col("low"))
+    margin = estimated.select(((pl.col("high") - pl.col("low")) / 2).median()).item()
+    verdict, reliability = summary["adjusting"]["verdict"], summary["reliability"]
+    standing = "firm" if reliability >= _RELIABLE else "fair" if reliability >= _ROUGH else "rough"
+    standing = "unconverged" if not summary["converged"] else verdict if verdict in _INSEPARABLE else standing
+    count = grades["grade"].count()
+    found = begin(fit, "grade", words(f"grade.headline.{standing}", count=count), words)
+    mean, raw = grades.select(pl.col("grade", "raw_mean").mean()).row(0)
+    found.figures = [
+        (f"{grades['person'].n_unique():,}", words("figure.persons", **summary)),
+        (f"{mean:,.2f}", words("figure.mean", raw=raw)),
+        ("–" if margin is None else f"±{margin:,.2f}", words("figure.margin")),
+        (f"{reliability:.2f}", words("figure.reliability")),
+    ]
+    adjusting = words(f"grade.adjusting.{verdict}", **summary["adjusting"])
+    (found.alerts if verdict in _INSEPARABLE else found.findings).append(adjusting)
+    if len(fit.subsets) > 1:
+        found.alerts.append(words("grade.subsets", count=len(fit.subsets)))
+    found.findings += _findings(fit, words)
+    found.steps = [*left_out(fit, words), *_steps(fit, words)]
+    return found
+
+
+def explained(fit: Grading) -> pl.DataFrame:
+    """The final grades, each with its work's `author` and the parts of its change from the raw mean."""
+    if fit not in _EXPLAINED:
+        works = fit.marking.peer_grades.select(
+            author="person",
+            task="task",
+            fitted="grade",
+            strictness=strictness(fit.estimates, fit.classroom.weights),
+        )
+        grades = fit.marking.grades.join(
+            fit.classroom.members.table.select(*WORK, "author"), WORK, "left", maintain_order="left"
+        )
+        grades = grades.with_columns(pl.col("author").fill_null(pl.col("person")))
+        _EXPLAINED[fit] = with_moves(grades.join(works, ["author", "task"], "left", maintain_order="left"))
+    return _EXPLAINED[fit]
+
+
+def _findings(fit: Grading, words: Words) -> Iterator[str]:
+    summary, moved = fit.summary, furthest_first(explained(fit))
+    if (staff := summary["staff"]) and staff["shift"] is not None:
+        yield words("grade.staff", **staff)
+    if len(moved) and (why := reasons(top := moved.row(0, named=True))):
+        name = excerpt(labels(moved[:1].vstack(moved.unique("task")), *WORK)[0])
+        yield words("grade.moves", **top | {"name": name}, typical=moved["change"].abs().median()) + words(
+            f"grade.why.{why[0][0]}"
+        )
+    flagged = fit.diagnosis.flags["rater"].unique(maintain_order=True)
+    yield words(
+        "grade.flagged" if len(flagged) else "grade.unflagged",
+        count=len(flagged),
+        names=words.some(flagged),
+        **summary,
+    )
+    for status in ("no review", "no submission"):
+        if len(names := fit.marking.grades.filter(status=status)["person"]):
+            yield words(
+                f"grade.{status}", count=len(names), names=words.some(names.unique(maintain_order=True))
+            )
+    if summary["frozen"]:
+        yield words("grade.frozen", **summary)
+
+
+def _steps(fit: Grading, words: Words) -> Iterator[str]:
+    summary, regrade = fit.summary, fit.marking.regrade
+    if not summary["converged"]:
+        yield words("grade.step.refit")
+        return
+    if len(fit.subsets) > 1:
+        yield words("grade.step.link", count=len(fit.subsets.links))
+    if len(regrade):
+        yield words("grade.step.mark_more" if summary["staff"] else "grade.step.mark", count=len(regrade))
+    if len(fit.diagnosis.flags):
+        yield words("grade.step.flags")
+    yield words("grade.step.hand_back")
+    enough = fit.diagnosis.reviews_needed.filter(pl.col("reliability") >= _RELIABLE)["reviews"].min()
+    if summary["reliability"] < _RELIABLE and enough and summary["adjusting"]["verdict"] not in _INSEPARABLE:
+        yield words("grade.step.reviews", count=enough)

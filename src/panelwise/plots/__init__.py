@@ -1,0 +1,36 @@
+"""The reports' plots. Each takes a result and a `language`, "en" or "ja", and returns a Matplotlib figure.
+
+Examples
+--------
+>>> import panelwise as pw
+>>> pw.plots.rater_map(pw.grade("examples/simulated_class.csv")).savefig("raters.png", dpi=200)
+"""
+
+from panelwise.plots.answers import estimates, probabilities, respondents, shares
+from panelwise.plots.checking import models, network, traces
+from panelwise.plots.grading import grades, information, moves, reliability, wright_map
+from panelwise.plots.methods import calibration, method_scores
+from panelwise.plots.raters import rater_fit, rater_map
+from panelwise.plots.responses import rater_curves, response_curves, task_curves
+
+__all__ = [
+    "calibration",
+    "estimates",
+    "grades",
+    "information",
+    "method_scores",
+    "models",
+    "moves",
+    "network",
+    "probabilities",
+    "rater_curves",
+    "rater_fit",
+    "rater_map",
+    "reliability",
+    "respondents",
+    "response_curves",
+    "shares",
+    "task_curves",
+    "traces",
+    "wright_map",
+]

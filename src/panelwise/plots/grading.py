@@ -1,0 +1,159 @@
+"""Plots of the grades, and of the scale that they come from."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from panelwise.errors import InputError
+from panelwise.ratings.declaration import ITEM, WORK
+from panelwise.ratings.diagnostics.typical import typical
+from panelwise.ratings.prediction import Floats, interpolate
+from panelwise.report import canvas
+from panelwise.report.canvas import BLUE, GREEN, GREY, INK, ORANGE, RULE, SKY, styled
+from panelwise.report.language import Words
+from panelwise.report.order import furthest_first, labels
+
+if TYPE_CHECKING:
+    from panelwise.api.grading import Grading
+
+_NAMED_WORKS, _MOST_WORKS = 20, 120
+_MOST_ITEMS, _MOST_STEPS = 12, 10
+_LINES = (BLUE, "-"), (ORANGE, "--"), (GREEN, "-."), (INK, ":")
+
+
+@styled
+def grades(fit: "Grading", task: str | None = None, *, language: str = "en") -> Figure:
+    """Grades from lowest to highest, with their 90% intervals and raw means, for one task or all.
+
+    Of more than 120 works, evenly spaced ones are drawn.
+    """
+    words, table = Words(language), fit.marking.grades.drop_nulls("grade").sort("grade", maintain_order=True)
+    if task is not None and (table := table.filter(task=task)).is_empty():
+        raise InputError(
+            f"There is no task {task!r}. Choose from {words.some(fit.ratings.facet('task').names)}."
+        )
+    if len(table) <= _NAMED_WORKS:
+        return _named_grades(table.reverse(), words)
+    figure, axes = canvas.chart(words("axis.works"), words("column.grade"))
+    place = np.linspace(0, len(table) - 1, min(len(table), _MOST_WORKS)).round().astype(int)
+    table, rank = table[place], place + 1
+    width = min(170 / len(rank), 3)
+    canvas.segments(
+        axes, (rank, rank), (table["low"], table["high"]), linewidth=width, label=words("legend.interval")
+    )
+    canvas.rings(
+        axes, rank, table["raw_mean"], words("column.raw_mean"), markersize=3.2, alpha=1, markeredgewidth=0.7
+    )
+    canvas.dots(axes, rank, table["grade"], label=words("column.grade"), markersize=3.5, alpha=1)
+    axes.margins(x=0.02)
+    canvas.key(axes)
+    return figure
+
+
+@styled
+def moves(fit: "Grading", *, most: int = 12, language: str = "en") -> Figure:
+    """The `most` grades that are furthest from their raw means."""
+    table = furthest_first(fit.marking.grades).head(most)
+    return _named_grades(
+        table.sort(pl.col("raw_mean") - pl.col("grade"), maintain_order=True), Words(language)
+    )
+
+
+@styled
+def wright_map(fit: "Grading", *, language: str = "en") -> Figure:
+    """Persons or works, raters' severities and each task's thresholds, on one scale. At most 12 tasks are drawn."""
+    words, estimates = Words(language), fit.estimates
+    measured, items = estimates.design.model.effects[0], estimates.design.levels(ITEM).table()
+    thresholds = {}
+    for case in typical(estimates, ITEM):
+        found = case.prediction
+        if found.scale.width:
+            places = interpolate(found.steps, found.scale.cuts) - (found.location - case.measured)[:, None]
+            shown = np.linspace(0, places.shape[1] - 1, min(places.shape[1], _MOST_STEPS)).round().astype(int)
+            thresholds |= {
+                item: (row[shown], found.scale.scores[shown + 1])
+                for item, row in zip(found.rows, places, strict=True)
+            }
+    chosen = sorted(thresholds)[:_MOST_ITEMS]
+    names = labels(items, *ITEM[:: -1 if items["task"].n_unique() == 1 else 1])
+    top = words("axis.work_row" if measured.facet == WORK else "axis.person_row")
+    rows = [
+        "",
+        "",
+        top,
+        "",
+        "",
+        words("axis.rater_row"),
+        "",
+        *(names[item] or words("column.score") for item in chosen),
+    ]
+    figure, axes, _ = canvas.row_chart(rows, words("axis.scale"))
+    abilities, severities = estimates.measures(measured.name)[0], estimates.raters()["severity"].to_numpy()
+    every = np.concatenate([abilities, severities, *(thresholds[item][0] for item in chosen)])
+    edges = np.histogram_bin_edges(every[np.isfinite(every)], 40)
+    _heap(axes, abilities, edges, 2.4, 2.8, BLUE)
+    _heap(axes, severities, edges, 5.4, 2.4, ORANGE)
+    for row, item in enumerate(chosen, len(rows) - len(chosen)):
+        places, scores = thresholds[item]
+        axes.plot([places.min(), places.max()], [row, row], color=RULE, linewidth=2.5, zorder=1)
+        written: list[float] = []
+        for place, score in zip(places, scores, strict=True):
+            if all(
+                abs(place - other) > (edges[1] - edges[0]) * (0.6 + len(f"{score:.3g}")) for other in written
+            ):
+                axes.text(place, row, f"{score:.3g}", ha="center", va="center", size=8.5, weight="bold")
+                written.append(place)
+    return figure
+
+
+@styled
+def information(fit: "Grading", *, language: str = "en") -> Figure:
+    """What one review by an average rater tells of a work, along the scale. Of many tasks, four are named."""
+    words = Words(language)
+    figure, axes = canvas.chart(words("axis.ability"), words("axis.information"))
+    tasks = fit.diagnosis.information.partition_by("task")
+    for table, (colour, dashes) in zip(tasks, _LINES, strict=False):
+        name = canvas.short(table["task"][0], 12)
+        axes.plot(table["ability"], table["information"], dashes, color=colour, label=f"\u200a{name}")
+    for table in tasks[len(_LINES) : 40]:
+        axes.plot(table["ability"], table["information"], color=RULE, linewidth=1, zorder=1)
+    axes.set_ylim(0, 1.08 * fit.diagnosis.information["information"].to_numpy().max(initial=0.01))
+    if len(tasks) > 1:
+        canvas.key(axes)
+    return figure
+
+
+@styled
+def reliability(fit: "Grading", *, language: str = "en") -> Figure:
+    """The reliability to expect with each number of reviews of a work."""
+    words, table = Words(language), fit.diagnosis.reviews_needed
+    figure, axes = canvas.chart(words("axis.reviews"), words("column.reliability"))
+    axes.plot(table["reviews"], table["reliability"], "o-", color=BLUE, markersize=4)
+    now = table.filter(reviews=fit.marking.peer_grades["reviews"].mode().min())
+    canvas.dots(
+        axes, now["reviews"], now["reliability"], ORANGE, "D", markersize=7, label=words("legend.now")
+    )
+    axes.set(xlim=(0, None), ylim=(0, 1.02))
+    axes.grid(axis="y")
+    canvas.key(axes)
+    return figure
+
+
+def _named_grades(table: pl.DataFrame, words: Words) -> Figure:
+    figure, axes, rows = canvas.row_chart(labels(table, *WORK), words("column.grade"))
+    canvas.segments(
+        axes, (table["low"], table["high"]), (rows, rows), SKY, linewidth=3, label=words("legend.interval")
+    )
+    canvas.segments(axes, (table["raw_mean"], table["grade"]), (rows, rows), GREY, linewidth=0.6)
+    canvas.rings(axes, table["raw_mean"], rows, words("column.raw_mean"))
+    canvas.dots(axes, table["grade"], rows, label=words("column.grade"))
+    canvas.key(axes)
+    return figure
+
+
+def _heap(axes: Axes, values: Floats, edges: Floats, base: float, height: float, colour: str) -> None:
+    counts = np.histogram(values[np.isfinite(values)], edges)[0]
+    axes.stairs(base - height * counts / max(counts.max(), 1), edges, baseline=base, fill=True, color=colour)

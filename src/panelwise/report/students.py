@@ -1,0 +1,140 @@
+"""A page for each student, which holds nothing about anyone else."""
+
+import hashlib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import polars as pl
+
+from panelwise.progress import announce
+from panelwise.report.language import Words
+from panelwise.report.moves import reasons
+from panelwise.report.page import asset, templates
+from panelwise.tables.ratings import Ratings
+
+# Only these reach the template. Notes, teams and raters do not.
+_SHOWN = (
+    "task",
+    "grade",
+    "low",
+    "high",
+    "raw_mean",
+    "status",
+    "change",
+    "strictness",
+    "weighing",
+    "standard",
+)
+_LONGEST_NAME = 40
+_RESERVED = re.compile(r"con|prn|aux|nul|(com|lpt)\d|index")
+
+
+class StudentPages(Mapping[str, str]):
+    """HTML by file name. A page is made when it is asked for, so a class of any size needs little memory.
+
+    Parameters
+    ----------
+    grades
+        One row for each student and task, with the work's `author` and the columns that `with_moves` adds.
+    ranges
+        Each task's floor and ceiling, and whether they were stated.
+    provisional
+        Whether to say that the grades are not to be relied on.
+    """
+
+    def __init__(
+        self,
+        grades: pl.DataFrame,
+        ratings: Ratings,
+        ranges: pl.DataFrame,
+        weights: Mapping[str, float],
+        words: Words,
+        *,
+        provisional: bool,
+    ) -> None:
+        works = grades.join(_reviews(ratings), ["author", "task"], "left", maintain_order="left")
+        works = works.join(ranges, "task", "left", maintain_order="left")
+        shown = pl.struct(*_SHOWN, "floor", "ceiling", "stated", "scores")
+        self._students = works.group_by("person", maintain_order=True).agg(works=shown)
+        self._rows = {name: row for row, name in enumerate(file_names(self._students["person"].to_list()))}
+        self._names, self._template = ratings.names, templates().get_template("student.html")
+        criteria = ratings.table.group_by("task").agg(pl.col("criterion").unique().sort())
+        self._criteria: dict[str, list[str]] = dict(criteria.rows())
+        self._shared = {
+            "words": words,
+            "weights": weights,
+            "provisional": provisional,
+            "style": asset("student.css"),
+        }
+
+    @property
+    def index(self) -> pl.DataFrame:
+        """Whose page is which."""
+        return self._students.select(
+            "person", file="students/" + pl.Series(list(self._rows), dtype=pl.String)
+        )
+
+    def __getitem__(self, file_name: str) -> str:
+        row = self._rows[file_name]
+        if not row % 200:
+            announce("Writing the students' pages", row / len(self))
+        person, works = self._students.row(row)
+        return self._template.render(
+            self._shared, person=person, name=self._names.get(person), works=map(self._work, works)
+        )
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def _work(self, work: dict[str, Any]) -> dict[str, Any]:
+        criteria = self._criteria.get(work["task"], [])
+        reviews = [
+            dict(zip(review["criterion"], review["score"], strict=True)) for review in work["scores"] or ()
+        ]
+        # The order follows from the scores alone, so it says nothing of who gave them or when.
+        reviews.sort(key=lambda scores: (-sum(scores.values()), sorted(scores.items())))
+        marks = {name: work[name] for name in ("grade", "low", "high", "raw_mean") if work[name] is not None}
+        ends = [*marks.values(), work["floor"] or 0, work["ceiling"] or 0]
+        least, most = min(ends), max(ends)
+        places = {
+            name: round(100 * (value - least) / (most - least or 1), 1) for name, value in marks.items()
+        }
+        found = {"criteria": criteria, "reviews": reviews, "places": places, "least": least, "most": most}
+        return work | found | {"reasons": reasons(work)}
+
+
+def file_names(persons: list[str]) -> list[str]:
+    """A name for each page that is legal everywhere, and distinct even where case and accents are ignored.
+
+    A name that had to change, or that is like another, ends in a digest of the whole id.
+    """
+    stems = [
+        re.sub(r"[^\w@-]+", "_", unicodedata.normalize("NFC", person))[:_LONGEST_NAME].strip("_-")
+        for person in persons
+    ]
+    keys = [unicodedata.normalize("NFKD", stem).upper().casefold() for stem in stems]
+    counts, names = Counter(keys), []
+    for person, stem, key in zip(persons, stems, keys, strict=True):
+        plain = stem == person and counts[key] == 1 and not _RESERVED.fullmatch(key)
+        # No stem holds a "+", so a changed name cannot meet a plain one.
+        names.append(
+            f"{stem}.html"
+            if plain
+            else f"{stem or 'student'}+{hashlib.sha256(person.encode()).hexdigest()[:10]}.html"
+        )
+    return names
+
+
+def _reviews(ratings: Ratings) -> pl.DataFrame:
+    """Each work's reviews, without their raters. Scores that a rater gave twice are averaged."""
+    cells = ratings.table.group_by("person", "task", "rater", "criterion").agg(
+        pl.col("score").mean().round(6)
+    )
+    reviews = cells.sort("criterion").group_by("person", "task", "rater").agg("criterion", "score")
+    return reviews.group_by(author="person", task="task").agg(scores=pl.struct("criterion", "score"))
