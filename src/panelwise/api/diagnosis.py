@@ -56,9 +56,10 @@ class Diagnosis:
     def facet_fit(self) -> pl.DataFrame:
         """The same for whole tasks, whole criteria and the elements of further columns."""
         return pl.concat(
-            self._elements((column,))
-            .rename({column: "element"})
-            .select(pl.lit(column).alias("facet"), pl.all())
+            self._design.levels((column,))
+            .table()
+            .select(facet=pl.lit(column), element=pl.first())
+            .hstack(elements.element_statistics(self._residuals, (column,)))
             for column in elements.other_facets(self._design) or ["task"]
         )
 
@@ -109,7 +110,7 @@ class Diagnosis:
         return curves.reviews_needed(self._design, float(found))
 
     def category_curves(self, of: Literal["raters", "tasks"], rows: Iterable[int]) -> pl.DataFrame:
-        """The chance of each score along the ability scale, for these rows of the `raters` or `tasks` table."""
+        """The chance of each score along the ability scale, for these rows of `raters` or `tasks`."""
         chosen, count = list(rows), len(self._design.levels(_FACETS[of]))
         if not chosen or min(chosen) < 0 or max(chosen) >= count:
             raise InputError(f"Choose one or more rows of {of}, from 0 to {count - 1}.")
@@ -129,10 +130,10 @@ class Diagnosis:
 
     def summary(self) -> dict[str, Any]:
         """Entries for summary.json."""
-        pairs = self._agreement["agreement_pairs"]
+        paired = self._agreement.filter(pl.col("agreement_pairs") > 0)
         shares = {
-            name: _rounded((self._agreement[name] * pairs).sum() / pairs.sum())
-            if pairs.sum() and self._agreement[name].null_count() == (pairs == 0).sum()
+            name: _rounded(np.average(paired[name], weights=paired["agreement_pairs"]))
+            if paired.height and not paired[name].has_nulls()
             else None
             for name in ("exact_agreement", "expected_agreement")
         }
@@ -173,7 +174,8 @@ class Diagnosis:
             f"{rater} ({', '.join(kinds).replace('_', ' ')})" for rater, kinds in flagged.head(_NAMED).rows()
         )
         more = f" and {len(flagged) - _NAMED:,} more" if len(flagged) > _NAMED else ""
-        return f"Worth a look: {named}{more}, of {counted(len(self._design.levels(RATER)), 'rater')} (flags.csv)."
+        raters = counted(len(self._design.levels(RATER)), "rater")
+        return f"Worth a look: {named}{more}, of {raters} (flags.csv)."
 
     @cached_property
     def _residuals(self) -> Residuals:

@@ -63,7 +63,13 @@ def _pairs(residuals: Residuals, column: str) -> pl.DataFrame:
     own = ratio(np.bincount(unit_rater, misses), np.bincount(unit_rater, variances))[rater]
     inflation = np.fmax(own, max(1, misses.sum() / variances.sum()))
     gain = shifted.log_likelihood(shift) - shifted.log_likelihood(np.zeros(len(pairs)))
-    z = np.sign(shift) * np.sqrt(2 * np.maximum(gain, 0) / inflation)
+    # The rater's own severity was fitted to these ratings too, so the pair is set against their others.
+    short, variance = shifted.total(before.expected - design.ratings.score), shifted.total(before.variance)
+    share = ratio(variance, np.bincount(rater, variance)[rater])
+    contrast = np.sign(shift) * ratio(short - share * np.bincount(rater, short)[rater], np.sqrt(variance))
+    # The likelihood ratio keeps one wild rating from passing for a bias.
+    size = np.clip(contrast, 0, np.sqrt(2 * np.maximum(gain, 0)))
+    z = np.sign(shift) * ratio(size, np.sqrt(np.maximum(1 - share, 1e-9) * inflation))
     names = pairs.table()
     columns = {
         "rater": names["rater"],

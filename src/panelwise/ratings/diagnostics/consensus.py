@@ -83,8 +83,8 @@ def _normal_scores(design: Design) -> Floats:
 
     rows = pl.DataFrame({"item": design.levels(ITEM).index, "score": design.ratings.score})
     below, through = (
-        rows.select(((pl.col("score").rank(tie) - less) / pl.len()).over("item")).to_series().to_numpy()
-        for tie, less in (("min", 1), ("max", 0))
+        rows.select((count / pl.len()).over("item")).to_series().to_numpy()
+        for count in (pl.col("score").rank("min") - 1, pl.col("score").rank("max"))
     )
     edges = ndtri([below, through])
     density = np.exp(-(edges**2) / 2) / np.sqrt(2 * np.pi) / (through - below)

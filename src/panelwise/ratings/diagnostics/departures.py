@@ -11,7 +11,7 @@ from panelwise.ratings.diagnostics.consensus import Consensus
 from panelwise.ratings.diagnostics.finding import Finding
 from panelwise.ratings.prediction import Floats
 
-# The SDs of honest differences. Severity and drift are in SDs of the works' true levels; the others are ratios.
+# SDs of honest differences. The first two are in SDs of the works' true levels; the others are ratios.
 _SEVERITY, _DRIFT, _SLOPE, _SCATTER = 0.5, 0.25, 0.2, 0.25
 # Where works hardly differ, their SD is no yardstick, and this share of the scores' variance stands in.
 _LEAST_SIGNAL = 0.3
@@ -31,6 +31,7 @@ def severity(consensus: Consensus) -> tuple[Finding, Finding]:
     z = gap / np.sqrt(variance)
     if np.count_nonzero(counts) >= _RATERS_FOR_A_SPREAD:
         # A rater must also stand out from a pool that is itself widely spread.
+        z -= np.median(z[counts > 0])
         z /= max(1, np.median(np.abs(z[counts > 0])) / 0.6745)
     own, others = map(consensus.mean, _in_points(consensus))
     harsh, lenient = np.where(own < others, ndtr(z), 1), np.where(own > others, ndtr(-z), 1)
@@ -38,7 +39,7 @@ def severity(consensus: Consensus) -> tuple[Finding, Finding]:
 
 
 def erratic(consensus: Consensus) -> Finding:
-    """Scores that follow the others' too little and scatter too much. The evidence is the scatter, in points."""
+    """Scores that follow the others' too little, and scatter. The evidence is the scatter, in points."""
     from scipy.special import ndtr
 
     counts, reviews = consensus.counts, consensus.reviews
@@ -49,7 +50,7 @@ def erratic(consensus: Consensus) -> Finding:
     squares = (level - predicted) ** 2 * (counts / degrees)[consensus.rater]
     usable = consensus.compared & (counts > 1)[consensus.rater]
     if not usable.any() or not squares[usable].any():
-        return Finding(np.ones(len(counts)), counts, counts * np.nan, counts * np.nan)
+        return Finding(np.ones(len(counts)), counts, *np.zeros((2, len(counts))))
     misses = squares + profile
     scatter = consensus.mean(misses) / misses[usable].mean()
     scatter_noise = misses[usable].var() / misses[usable].mean() ** 2 / degrees
@@ -62,7 +63,9 @@ def erratic(consensus: Consensus) -> Finding:
     slope_z = (usual - following / reach) / np.sqrt(slope_variance)
     # An honest rater who is less consistent shows it in both ways at once.
     correlation = _SLOPE * _SCATTER / np.sqrt(slope_variance * scatter_variance)
-    p = ndtr(-(slope_z + scatter_z) / np.sqrt(2 + 2 * correlation))
+    # Among few reviews, a slope that is low by chance is also much of the scatter.
+    correlation += squares[usable].mean() / misses[usable].mean() / np.sqrt(degrees)
+    p = ndtr(-(slope_z + scatter_z) / np.sqrt(2 + 2 * np.minimum(correlation, 1)))
     own, others = _in_points(consensus)
     gaps = reviews.mean((consensus.design.ratings.score - _usual_points(consensus, own)) ** 2)
     gaps = gaps + consensus.centred(own - others) ** 2 * (counts / degrees)[consensus.rater]
@@ -72,7 +75,7 @@ def erratic(consensus: Consensus) -> Finding:
 
 
 def drift(consensus: Consensus) -> Finding:
-    """A trend in the gap from the others. The evidence is its change, in points, from first review to last."""
+    """A trend in the gap from the others. The evidence is its change from first to last, in points."""
     from scipy.special import stdtr
 
     table, rater = consensus.design.ratings.table, consensus.rater

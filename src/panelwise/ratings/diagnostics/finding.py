@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
+from panelwise.ratings.diagnostics.residuals import Numbers
 from panelwise.ratings.prediction import Floats
 
 
@@ -14,6 +12,6 @@ class Finding:
 
     p: Floats
     """The chance that an honest rater would go this far. It is 1 where the test does not apply."""
-    reviews: Floats | NDArray[np.intp]
-    observed: Floats
-    expected: Floats
+    reviews: Numbers
+    observed: Numbers
+    expected: Numbers

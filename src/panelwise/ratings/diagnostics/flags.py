@@ -11,11 +11,12 @@ from panelwise.ratings.diagnostics.habits import Habits
 from panelwise.tables.text import counted
 
 # Each test is held well under 5%, since a rater faces seven.
-LEVEL = 0.01
+_LEVEL = 0.015
 
+_MEANS = "Gave {observed:.2f} on average over {reviews}, where others gave the same work {expected:.2f}."
 _EVIDENCE = {
-    "harsh": "Gave {observed:.2f} on average over {reviews}, where others gave the same work {expected:.2f}.",
-    "lenient": "Gave {observed:.2f} on average over {reviews}, where others gave the same work {expected:.2f}.",
+    "harsh": _MEANS,
+    "lenient": _MEANS,
     "erratic": "Over {reviews}, scores strayed from the others' by {observed:.2f} points, severity aside. "
     "The usual figure is {expected:.2f}.",
     "middle": "Kept to the middle of the scale in {observed:.0f} of {reviews}, where others would in "
@@ -23,7 +24,7 @@ _EVIDENCE = {
     "same_score": "Gave the very same marks in {observed:.0f} of {reviews}, where others would give those in "
     "{expected:.1f}.",
     "halo": "Scored all criteria alike in {observed:.0f} of {reviews}, where others would in {expected:.1f}.",
-    "drift": "Over {reviews}, scores moved by {observed:+.2f} points from first to last, against the others'.",
+    "drift": "Over {reviews}, scores moved by {observed:+.2f} points from first to last, against others'.",
 }
 KINDS = tuple(_EVIDENCE)
 # One habit brings the signs of these others with it, and says more than they do.
@@ -39,7 +40,7 @@ def rater_flags(design: Design) -> pl.DataFrame:
     findings |= {"same_score": habits.same_score(), "halo": habits.halo()}
     if "time" in design.ratings.table.columns:
         findings["drift"] = departures.drift(consensus)
-    raised = {kind: finding.p < LEVEL for kind, finding in findings.items()}
+    raised = {kind: finding.p < _LEVEL for kind, finding in findings.items()}
     for cause, signs in _EXPLAINS.items():
         for sign in raised.keys() & signs:
             raised[sign] &= ~raised[cause]

@@ -9,17 +9,18 @@ from numpy.typing import NDArray
 
 from panelwise.ratings.diagnostics.consensus import Consensus
 from panelwise.ratings.diagnostics.finding import Finding
+from panelwise.ratings.diagnostics.residuals import Numbers
 from panelwise.ratings.prediction import Floats
 
 Marks = NDArray[np.bool_]
 Groups = NDArray[np.intp]
 
 # The correlation, among honest raters, between two reviews by one rater in showing a habit.
-_LIKENESS = 0.1
+_LIKENESS = 0.05
 _FEWEST_REVIEWS = 3
 _BANDS = 5
 _PRIOR_REVIEWS = 4
-_THROUGHOUT, _MOSTLY, _OFTEN = 0.9, 0.8, 0.6
+_THROUGHOUT, _MOSTLY, _OFTEN = 0.9, 0.7, 0.6
 # How far from the middle, as a share of the scale: its middle third, and its middle half.
 _MIDDLES = (0.17, 0.26)
 _FLATTEST = 0.15
@@ -93,7 +94,7 @@ class Habits:
         )
 
     def halo(self) -> Finding:
-        """Reviews whose criteria all get the same score, against others of that level and as many criteria."""
+        """Reviews whose criteria all get the same score, against others of that level and length."""
         criteria = np.unique(self._reviews["criteria"].to_numpy(), return_inverse=True)[1]
         like = criteria * _BANDS + _bands(self._consensus.level)
         return self._test(self._flat, self._chance(self._flat, like), self._rubric, _OFTEN)
@@ -105,7 +106,7 @@ class Habits:
         overall = self._overall(shown.sum() - np.bincount(self._rater, shown)[self._rater])
         return _shrunk(alike, _sizes(like) - _sizes(own), overall)
 
-    def _overall(self, others_shown: Floats) -> Floats:
+    def _overall(self, others_shown: Numbers) -> Floats:
         return np.asarray((others_shown + 0.5) / (len(self._rater) - self._counts[self._rater] + 1))
 
     def _test(self, shown: Marks, chance: Floats, counted: Marks, least: float, free: int = 0) -> Finding:
@@ -148,5 +149,5 @@ def _sizes(keys: Groups) -> Groups:
     return sizes[index]
 
 
-def _shrunk(hits: Floats, trials: Groups, overall: Floats) -> Floats:
+def _shrunk(hits: Numbers, trials: Groups, overall: Floats) -> Floats:
     return np.asarray((hits + _PRIOR_REVIEWS * overall) / (trials + _PRIOR_REVIEWS))

@@ -25,7 +25,7 @@ def predictive_checks(fit: Fit) -> pl.DataFrame:
     statistics, given = _Statistics(design), design.ratings.score.copy()
     count = int(np.clip(_WORK // len(given), _FEWEST, _MOST))
     draws = [lane for vector in fit.posterior.vectors(count) for lane in vector.T][:count]
-    replicas = []
+    replicas: list[list[float]] = []
     for draw in draws:
         announce("Checking the model", len(replicas) / len(draws))
         drawn = given.copy()

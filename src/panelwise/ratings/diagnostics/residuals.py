@@ -12,6 +12,8 @@ from panelwise.ratings.design import Design
 from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.prediction import Floats, Prediction, predict
 
+Numbers = Floats | NDArray[np.intp]
+
 _AT_ONCE = 16_384
 _TINY = 1e-12
 _LEVERAGE_VECTORS = 32
@@ -85,7 +87,7 @@ class Residuals:
         return np.asarray(np.bincount(index, values * self.used))
 
     def _leverage(self) -> Floats | float:
-        """A rating's information times the posterior variance of its location. FACETS makes no correction."""
+        """The posterior variance of each expected score, over the score's variance. It is 0 for JMLE."""
         design, fit = self.design, self.estimates.fit
         if fit is None:
             return 0.0
@@ -104,7 +106,7 @@ class Residuals:
                     gap -= moved.take(rows[some], axis=0)
                 squares[some] += np.einsum("ij,ij->i", gap, gap)
             draws += vector.shape[1]
-        return np.minimum(self.moments.information * squares / draws, _MOST_LEVERAGE)
+        return np.minimum(self.moments.gradient**2 * squares / draws / self.moments.variance, _MOST_LEVERAGE)
 
 
 def in_pieces(predictions: Iterable[Prediction]) -> Iterator[Prediction]:
@@ -131,6 +133,6 @@ def is_of_one_review(effect: Effect) -> bool:
     return "person" in effect.facet and "rater" in effect.facet
 
 
-def ratio(top: Floats, bottom: Floats | NDArray[np.intp]) -> Floats:
+def ratio(top: Numbers, bottom: Numbers) -> Floats:
     """The quotient, which is missing where there is nothing to divide by."""
     return np.asarray(top / np.where(bottom > 0, bottom, np.nan))

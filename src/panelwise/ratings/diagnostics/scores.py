@@ -16,7 +16,7 @@ def category_use(residuals: Residuals) -> pl.DataFrame:
     """One row for each score of each scale. A very fine scale has its neighbouring scores merged."""
     design, tables = residuals.design, []
     for whole in residuals.predictions:
-        sums = 0.0
+        sums = np.zeros((7, len(whole.scale.rises()[0]) + 1))
         for piece in in_pieces([whole]):
             scores, chances = piece.distribution()
             used, rows = residuals.used[piece.rows], piece.rows
@@ -30,7 +30,7 @@ def category_use(residuals: Residuals) -> pl.DataFrame:
                 (used / residuals.moments.variance[rows]) @ (chances * squares),
             ]
             sums += np.array([*(np.bincount(category, each, len(scores)) for each in observed), *expected])
-        count, used, measures, squares, expected_count, expected_measures, expected_squares = np.asarray(sums)
+        count, used, measures, squares, expected_count, expected_measures, expected_squares = sums
         tasks, criteria = (set(names) for names in zip(*whole.scale.items, strict=True))
         columns = {
             "scale": design.scales.index(whole.scale) + 1,

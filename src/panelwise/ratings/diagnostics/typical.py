@@ -24,7 +24,7 @@ class Typical:
 
 
 def typical(estimates: Estimates, facet: Columns) -> Iterator[Typical]:
-    """An effect that involves the facet takes its mean over the element's ratings; others, over their levels."""
+    """An effect of the facet is averaged over the element's ratings, and any other over its own levels."""
     design, point = estimates.design, estimates.point
     model, elements = design.model, design.levels(facet)
     scalars = [effect for effect in model.effects if effect.kind != "steps" and not is_of_one_review(effect)]

@@ -1,0 +1,106 @@
+"""The model-based diagnostics on simulated classes, and their cost. `python -m benchmarks.diagnostics`"""
+
+import sys
+import time
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from benchmarks.flags import Setting, print_row, simulated_class
+from panelwise.api.diagnosis import Diagnosis
+from panelwise.api.estimation import Estimation
+from panelwise.ratings.diagnostics.residuals import Residuals
+from panelwise.ratings.grades import reliability
+
+SETTINGS = [
+    Setting("Peers, 3 tasks, 4 reviews", 60, tasks=3, reviews=4),
+    Setting("Peers, 2 tasks, 3 reviews, 3 criteria", 40, tasks=2, criteria=3, reviews=3),
+    Setting("Panel of 6, 2 tasks, 3 criteria", 25, tasks=2, criteria=3, raters=6),
+]
+
+
+def estimate(design, model="auto", **options):
+    return Estimation(model=model, **options).estimate(design.ratings, seed=1)
+
+
+def honest_classes(classes):
+    generator = np.random.default_rng(1)
+    print_row(
+        "Honest classes, `auto`", "Plain infit", "Reported infit", "Classes with bias", "With a failed check"
+    )
+    print_row("---", *["--:"] * 4)
+    for setting in SETTINGS:
+        rows = []
+        for _ in range(classes):
+            estimates = estimate(simulated_class(setting, generator)[0])
+            found, residuals = Diagnosis(estimates), Residuals(estimates)
+            plain = np.sum(residuals.raw**2) / residuals.moments.variance.sum()
+            rows.append(
+                (
+                    plain,
+                    found.raters["infit"].mean(),
+                    found.bias["significant"].any(),
+                    found.checks["misfit"].any(),
+                )
+            )
+        plain, infit, biased, failed = np.sum(rows, axis=0)
+        counts = (f"{count:.0f} of {classes}" for count in (biased, failed))
+        print_row(setting.name, f"{plain / classes:.2f}", f"{infit / classes:.2f}", *counts)
+
+
+def forecasts():
+    """Forecast from 3 of each work's 8 reviews, then fit 2, 5 and all 8 of them."""
+    print_row("Reliability: forecast from 3 reviews / fitted", "2", "5", "8")
+    print_row("---", *["--:"] * 3)
+    for criteria in (1, 3):
+        ratings = simulated_class(Setting("", 300, criteria=criteria, reviews=8), np.random.default_rng(1))[
+            0
+        ].ratings
+        fits = {}
+        for reviews in (3, 2, 5, 8):
+            place = pl.struct("person", "rater").hash().rank("dense").over("person")
+            some = replace(ratings, table=ratings.table.filter(place <= reviews))
+            fits[reviews] = Estimation().estimate(some, seed=1)
+        forecast = dict(Diagnosis(fits.pop(3)).reviews_needed.rows())
+        cells = (f"{forecast[n]:.2f} / {reliability(fit.grades()):.2f}" for n, fit in fits.items())
+        print_row(f"300 peers, {criteria} criteria" if criteria > 1 else "300 peers, one score", *cells)
+
+
+def cost():
+    """Large tables are fitted by JMLE, to spare the time that sampling them takes."""
+    print_row("Ratings", "Fit", "CPU seconds", "Peak of NumPy's memory, MB")
+    print_row("--:", "---", "--:", "--:")
+    for persons, options in [
+        (240, {}),
+        *((n, {"model": "many-facet", "estimator": "jmle"}) for n in (5000, 50_000)),
+    ]:
+        design = simulated_class(Setting("", persons, criteria=4, reviews=5), np.random.default_rng(1))[0]
+        estimates = estimate(design, **options)
+        grades = None if options else estimates.grades()
+
+        def diagnose(estimates=estimates, grades=grades):
+            found = Diagnosis(estimates, grades)
+            return found.tables(), found.summary(), found.persons, found.raters, found.tasks
+
+        start = time.process_time()
+        diagnose()
+        seconds = time.process_time() - start
+        tracemalloc.start()
+        diagnose()
+        peak = tracemalloc.get_traced_memory()[1] / 1e6
+        tracemalloc.stop()
+        print_row(
+            f"{len(design.ratings):,}", options.get("estimator", "auto"), f"{seconds:.2f}", f"{peak:.0f}"
+        )
+
+
+if __name__ == "__main__":
+    import scipy.special  # noqa: F401  (so that its import is not timed)
+
+    honest_classes(int(sys.argv[1]) if len(sys.argv) > 1 else 20)
+    print()
+    forecasts()
+    print()
+    cost()

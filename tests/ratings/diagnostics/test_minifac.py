@@ -1,0 +1,89 @@
+"""Against a run of Minifac, the free edition of FACETS."""
+
+import copy
+import re
+
+import numpy as np
+import pytest
+
+import panelwise as pw
+from panelwise.api.diagnosis import Diagnosis
+
+FACETS = {"person": "7.1.3", "rater": "7.2.3", "criterion": "7.3.3", "task": "7.4.3"}
+COLUMNS = "total count observed_average fair_average measure standard_error infit infit_z outfit outfit_z"
+
+
+@pytest.fixture(scope="module")
+def printed(real_data):
+    text = (real_data / "reference" / "minifac_interview.out.txt").read_text(errors="replace")
+    return {table.split()[0]: table for table in re.split(r"^Table ", text, flags=re.M)[1:]}
+
+
+@pytest.fixture(scope="module")
+def converged(real_data):
+    path = real_data / "ratings" / "minifac_interview.csv"
+    return pw.grade(path, model="many-facet", estimator="jmle").estimates
+
+
+def numbers(line):
+    return [float(number) for number in re.findall(r"-?\d*\.?\d+", line)]
+
+
+def elements(table):
+    rows = [numbers(line)[:10] for line in table.splitlines() if re.match(r"\|\s+\d+\s+\d+\s", line)]
+    return dict(zip(COLUMNS.split(), np.array(rows).T, strict=True))
+
+
+def categories(printed):
+    return [numbers(line) for line in printed["8.1"].splitlines() if re.match(r"\|\s+\d+\s+\d+\s", line)]
+
+
+def ours(diagnosis, facet):
+    own = {"person": diagnosis.persons, "rater": diagnosis.raters}
+    return own[facet] if facet in own else diagnosis.facet_fit.filter(facet=facet)
+
+
+@pytest.fixture(scope="module")
+def as_printed(converged, printed):
+    """Minifac stops short of convergence, so its own measures give the closer test of the formulas."""
+    estimates, design = copy.copy(converged), converged.design
+    point = converged.point.copy()
+    for effect in design.model.of_kind("location"):
+        point[design.level_rows(effect)] = elements(printed[FACETS[effect.facet[0]]])["measure"]
+    steps = design.layout.rows(design.parts["steps"][0].term)
+    point[steps] = [row[8] for row in categories(printed)[1:]]
+    estimates.point = point
+    return Diagnosis(estimates)
+
+
+@pytest.mark.parametrize("facet", FACETS)
+def test_formulas_at_minifacs_own_measures(as_printed, printed, facet):
+    theirs, found = elements(printed[FACETS[facet]]), ours(as_printed, facet)
+    for column, within in {"standard_error": 0.006, "infit": 0.011, "outfit": 0.011}.items():
+        assert found[column].to_numpy() == pytest.approx(theirs[column], abs=within)
+    # Minifac cuts a standardised value off after one decimal.
+    for column in ("infit_z", "outfit_z"):
+        cut = theirs[column] + 0.05 * np.sign(found[column].to_numpy())
+        assert found[column].to_numpy() == pytest.approx(cut, abs=0.08)
+
+
+def test_categories_at_minifacs_own_measures(as_printed, printed):
+    theirs = np.array([row[:8] for row in categories(printed)])
+    found = as_printed.categories
+    assert found["score", "count"].rows() == list(map(tuple, theirs[:, :2]))
+    assert found["average_measure", "expected_measure"].to_numpy() == pytest.approx(theirs[:, 5:7], abs=0.015)
+    assert found["outfit"].to_numpy() == pytest.approx(theirs[:, 7], abs=0.06)
+
+
+@pytest.mark.parametrize("facet", FACETS)
+def test_converged_fit(converged, printed, facet):
+    diagnosis, table = Diagnosis(converged), printed[FACETS[facet]]
+    theirs, found = elements(table), ours(diagnosis, facet)
+    for column, within in {"observed_average": 0.006, "fair_average": 0.05}.items():
+        assert found[column].to_numpy() == pytest.approx(theirs[column], abs=within)
+    for column in ("infit", "outfit"):
+        assert found[column].to_numpy() == pytest.approx(theirs[column], rel=0.05)
+    expected = numbers(re.search(r"Populn:.*", table).group())
+    row = diagnosis.separation.filter(facet=facet).drop("facet", "elements").row(0)
+    assert row == pytest.approx(expected, rel=0.04, abs=0.07)
+    assert diagnosis.unexpected.is_empty()
