@@ -1,17 +1,13 @@
-"""Time the possible worlds model beside Stan and NumPyro, in CPU seconds without compilation.
+"""Time the possible worlds model beside NumPyro, in CPU seconds without compilation.
 
-python -m benchmarks.possible_worlds_speed [alone] [together] [growth] [--data FOLDER] [--cmdstan FOLDER]
+python -m benchmarks.possible_worlds_speed [alone] [together] [growth] [--data FOLDER]
 """
 
 import argparse
-import logging
-import os
-import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 import panelwise as pw
 from benchmarks.crowd_studies import ALONE, STUDIES, TOGETHER, load, show
@@ -19,38 +15,12 @@ from benchmarks.possible_worlds_studies import DATA, reference
 from panelwise.crowds.possible_worlds.simulate import simulate_survey
 from panelwise.crowds.possible_worlds.variant import Variant
 
-STAN = """
-data { int n; array[n] int vote; vector[n] share; vector[n] repeats; }
-parameters {
-  real<lower=0, upper=1> prior; real<lower=0, upper=1> high; real<lower=0, upper=1> ratio;
-  real<lower=0> sharpness; real<lower=0.01, upper=0.5> noise;
-}
-transformed parameters {
-  vector[2] joint = log([1 - prior, prior]');
-  {
-    vector[2] first = [high, high * ratio]';
-    vector[2] yes = logit(prior) + log([first[2] / first[1], (1 - first[2]) / (1 - first[1])]');
-    array[2] vector[n] mind;
-    for (s in 1:2) {
-      real other = first[1] + inv_logit(yes[s]) * (first[2] - first[1]);
-      real centre = (yes[1] > 0) * other + (yes[2] > 0) * (1 - other);
-      mind[s] = to_vector(vote) * (sharpness * yes[s]) - square((share - centre) / noise) / 2
-        - (log1p_exp(sharpness * yes[s]) + log(noise * (Phi((1 - centre) / noise) - Phi(-centre / noise))));
-    }
-    for (w in 1:2)
-      joint[w] += dot_product(repeats, log_sum_exp(log(first[w]) + mind[1], log1m(first[w]) + mind[2]));
-  }
-}
-model { high ~ beta(2, 1); sharpness ~ gamma(3, 1.0 / 3); target += log_sum_exp(joint); }
-generated quantities { real chance = inv_logit(joint[2] - joint[1]); }
-"""
-
 
 def timed(job, *arguments, **keywords):
-    """CPU seconds, with those of child processes, and the result."""
-    start = time.process_time() + sum(os.times()[2:4])
+    """CPU seconds, and the result."""
+    start = time.process_time()
     result = job(*arguments, **keywords)
-    return time.process_time() + sum(os.times()[2:4]) - start, result
+    return time.process_time() - start, result
 
 
 def numpyro_model(vote, share, answered, expertise):
@@ -117,32 +87,15 @@ def chance_of_yes(crowd):
     return crowd.options.filter(option="1").sort("question")["probability"].to_numpy()
 
 
-def alone(arguments):
-    import cmdstanpy
-
-    logging.getLogger("cmdstanpy").disabled = True
-    if arguments.cmdstan:
-        cmdstanpy.set_cmdstan_path(str(arguments.cmdstan))
-    nuts, fits = numpyro_sampler(False, 1000, 1000), {"Panelwise": [], "Stan": [], "NumPyro": []}
-    exact = []
+def alone(arguments, name="prelec_states_princeton"):
+    table, known = load(arguments.data, name)[0], reference(arguments.data, name)
     pw.aggregate(simulate_survey(1).table, method=ALONE)
-    with tempfile.TemporaryDirectory() as folder:
-        (source := Path(folder) / "model.stan").write_text(STAN)
-        stan = cmdstanpy.CmdStanModel(stan_file=source, stanc_options={"O1": True})
-        for name in STUDIES:
-            table = load(arguments.data, name)[0]
-            seconds, crowd = timed(pw.aggregate, table, method=ALONE)
-            known, ours = reference(arguments.data, name), chance_of_yes(crowd)
-            for place in range(0, known.height, 20):
-                exact.append(known["probability"][place])
-                fits["Panelwise"].append((seconds / known.height, ours[place]))
-                rows = table.filter(question=known["question"][place])
-                spent, draws = nuts(grids(rows), 4)
-                fits["NumPyro"].append((spent, draws["chance"].mean()))
-                counted = rows.group_by(vote="answer", share="predicted_share").len("repeats").drop_nulls()
-                given = {"n": counted.height, **counted.sort(pl.all()).to_dict(as_series=False)}
-                spent, run = timed(stan.sample, given, seed=1, parallel_chains=1, show_progress=False)
-                fits["Stan"].append((spent, run.stan_variable("chance").mean()))
+    seconds, crowd = timed(pw.aggregate, table, method=ALONE)
+    exact = known["probability"].to_numpy()[::10]
+    fits = {"Panelwise": [(seconds / known.height, chance) for chance in chance_of_yes(crowd)[::10]]}
+    nuts, arrays = numpyro_sampler(False, 1000, 1000), grids(table)
+    runs = [nuts([array[place, None] for array in arrays], 4) for place in range(0, known.height, 10)]
+    fits["NumPyro"] = [(spent, draws["chance"].mean()) for spent, draws in runs]
     least, rows = np.mean(fits["Panelwise"], 0)[0], []
     for label, found in fits.items():
         seconds, chances = np.transpose(found)
@@ -159,7 +112,7 @@ def together(arguments, name="prelec_states_princeton"):
     table = load(arguments.data, name)[0]
     pw.aggregate(simulate_survey(2, 3).table, method=TOGETHER)
     ours, crowd = timed(pw.aggregate, table, method=TOGETHER)
-    theirs, draws = numpyro_sampler(True, 300, 300)(grids(table), 2)
+    theirs, draws = numpyro_sampler(True, 60, 60)(grids(table), 2)
     gap = np.abs(draws.pop("chance").mean((0, 1)) - chance_of_yes(crowd))
     checks = summary(draws).values()
     size, rhat = min(check["n_eff"].min() for check in checks), max(check["r_hat"].max() for check in checks)
@@ -194,7 +147,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=", ".join(sections))
     parser.add_argument("--data", type=Path, default=DATA)
-    parser.add_argument("--cmdstan", type=Path)
     arguments = parser.parse_args()
     for name in arguments.sections or sections:
         sections[name](arguments)
