@@ -15,7 +15,7 @@ from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.levels import Levels
 from panelwise.ratings.linking.carry import carry_over
 from panelwise.ratings.linking.displacement import displacement
-from panelwise.ratings.linking.file import FILE_NAME, to_json
+from panelwise.ratings.linking.file import FILE_NAME, prior_from, to_json
 from panelwise.ratings.linking.measures import anchors_at
 from panelwise.ratings.linking.plan import Plan
 from panelwise.ratings.linking.saved import Record
@@ -46,7 +46,8 @@ class Estimation:
         self._estimator = estimator and estimator.lower()
         self._saved = fit if fit is None or isinstance(fit, SavedFit) else load(fit)
         self._choices = _split([anchor] if isinstance(anchor, str) else anchor)
-        self._measures, self._source = None, ""
+        self._measures: pl.DataFrame | None = None
+        self._source = ""
         self.inputs = [self._saved.path] if self._saved else []
         """The files that were read, which no result may replace."""
         if isinstance(priors, str | Path) and isinstance(self._priors, Mapping):
@@ -132,12 +133,7 @@ def _read_priors(priors: Any) -> Mapping[str, Prior] | Literal["learned", "fixed
         return priors  # type: ignore[no-any-return]
     try:
         tables = tomllib.loads(Path(priors).read_text(encoding="utf-8-sig"))
-        return {
-            name: Prior(
-                **{key: tuple(value) if isinstance(value, list) else value for key, value in table.items()}
-            )
-            for name, table in tables.items()
-        }
+        return {name: prior_from(table) for name, table in tables.items()}
     except (OSError, ValueError, TypeError, AttributeError) as error:
         raise InputError(
             f"Cannot read the priors {priors}: {error}. Give learned, fixed, or a TOML file with a table "

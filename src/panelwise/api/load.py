@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-import panelwise
 from panelwise.errors import InputError
 from panelwise.ratings.linking.file import FILE_NAME, read_record
 from panelwise.tables.read import Source
@@ -65,7 +64,10 @@ class SavedFit:
 
     def score(self, ratings: Source, **options: Any) -> "Grading":
         """Grade new work on the same tasks by this fit's standard. The options are those of `grade`."""
-        return panelwise.grade(ratings, fit=self, **options)
+        # `grade` itself imports this module, to open what its `fit` option names.
+        from panelwise.api.grade import grade
+
+        return grade(ratings, fit=self, **options)
 
     def __repr__(self) -> str:
         return f"The {self.model} fit ({self.estimator}) saved in {self.path}"

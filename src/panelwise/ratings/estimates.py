@@ -126,7 +126,7 @@ class Estimates(ABC):
                 },
                 nan_to_null=True,
             )
-            names = (
+            names: Any = (
                 self.design.levels(steps.facet).table()[np.repeat(part.levels, len(shown))]
                 if steps.facet
                 else []

@@ -47,7 +47,8 @@ def assess(fit: Fit) -> Assessment:
     at_mean = sum(float(block[:, 0].sum(dtype=float)) for block in log_likelihoods(design, [mean]))
     parameters = free_parameters(design)
     schwarz = at_mean - parameters / 2 * math.log(len(design.ratings))
-    loo, waic = (np.bincount(design.levels(WORK + RATER).index, values) for values in (each.loo, each.waic))
+    review = design.levels(WORK + RATER).index
+    loo, waic = (np.bincount(review, values).astype(float) for values in (each.loo, each.waic))
     convergence = SampledEstimates(fit).summary()
     figures = {
         "model": design.model.name,

@@ -109,10 +109,7 @@ def maximise(equations: Equations, start: Floats, freedom: sparse.csr_array) -> 
         if (residual := np.abs(gradient).max()) < _SCORE_RESIDUAL:
             return values, iteration, True
         # Damping fades with the residuals, so early steps are safe and late ones are Newton's.
-        damping = _RIDGE + min(1e-3 * residual, 0.1)
-        matrix = freedom @ equations.hessian(moments) @ freedom + damping * sparse.eye_array(len(values))
-        scaling = sparse.diags_array(1 / matrix.diagonal())
-        step = freedom @ cg(matrix, gradient, rtol=1e-3, maxiter=2000, M=scaling)[0]
+        step = _newton_step(equations, moments, freedom, gradient, _RIDGE + min(1e-3 * residual, 0.1))
         step *= min(1, _LONGEST_STEP / np.abs(step).max())
         height = moments.log_likelihood - _RIDGE * (values @ values) / 2
         for _ in range(30):
@@ -122,3 +119,22 @@ def maximise(equations: Equations, start: Floats, freedom: sparse.csr_array) -> 
                 break
         values = moved
     return values, _MOST_ITERATIONS, False
+
+
+def runaways(equations: Equations, values: Floats, freedom: sparse.csr_array) -> Mask:
+    """The ratings that the likelihood would go on making more certain for ever, if nothing stopped it.
+
+    At a true maximum one more step moves nothing. Where there is none, each step adds about a logit.
+    """
+    moments = equations.moments(values)
+    step = _newton_step(equations, moments, freedom, freedom @ equations.gradient(moments), _RIDGE)
+    change = equations.signs @ step[equations.rows] - step[equations.step_rows]
+    return np.asarray((np.abs(change) * equations.has_step).max(axis=0, initial=0) > 0.2)
+
+
+def _newton_step(
+    equations: Equations, moments: Moments, freedom: sparse.csr_array, gradient: Floats, damping: float
+) -> Floats:
+    matrix = freedom @ equations.hessian(moments) @ freedom + damping * sparse.eye_array(equations.size)
+    scaling = sparse.diags_array(1 / matrix.diagonal())
+    return np.asarray(freedom @ cg(matrix, gradient, rtol=1e-3, maxiter=2000, M=scaling)[0])

@@ -16,6 +16,7 @@ from panelwise.ratings.jmle.solve import solve
 from panelwise.ratings.pool import Pool
 from panelwise.ratings.prediction import Floats
 from panelwise.ratings.totals import ADJUSTMENT
+from panelwise.tables.text import listed
 
 _NINETY_PERCENT = 1.6448536
 # With fewer ratings than this for each parameter, JMLE's measures are stretched by a quarter or more.
@@ -76,6 +77,13 @@ class JmleEstimates(Estimates):
                 f"Extreme scores leave {count:,} of the elements without a finite measure. They took no part "
                 f"in measuring the others, and got the measure of a total {ADJUSTMENT} points less extreme. "
                 "The extreme column marks them."
+            )
+        if self._solution.runaway.any():
+            raters = self.design.ratings.table["rater"].filter(self._solution.runaway).unique().sort()
+            warnings.append(
+                "JMLE has no finite solution: the ratings that join some groups are all at one end of "
+                "what is possible, so the distance between those groups is arbitrary. See the ratings by "
+                f"{listed(raters)}. Add ratings across the groups, or leave out --estimator jmle."
             )
         measured = sum(
             np.count_nonzero(self._kinds(effect) == 0) - len(self.design.anchors.get(effect.name, ()))

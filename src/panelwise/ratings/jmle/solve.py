@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from panelwise.errors import InputError
 from panelwise.ratings.design import Design
-from panelwise.ratings.jmle.equations import Equations, Mask, maximise
+from panelwise.ratings.jmle.equations import Equations, Mask, maximise, runaways
 from panelwise.ratings.jmle.extremes import Extremes, find_extremes, place_extremes, soften_empty_ends
 from panelwise.ratings.prediction import Floats
 
@@ -21,6 +21,8 @@ class Solution:
     extremes: Extremes
     iterations: int
     converged: bool
+    runaway: Mask
+    """The ratings between groups whose distance has no finite estimate."""
 
 
 def solve(design: Design) -> Solution:
@@ -35,11 +37,13 @@ def solve(design: Design) -> Solution:
     if free[equations.step_rows[equations.has_step]].any():
         soften_empty_ends(equations)
     values, iterations, converged = maximise(equations, start, freedom)
+    runaway = np.zeros_like(extremes.measurable)
+    runaway[extremes.measurable] = runaways(equations, values, freedom)
     _centre(equations, values, free)
     information = equations.information(equations.moments(values))
     place_extremes(design, extremes, values, information)
     errors = np.where(information > 0, information, np.nan) ** -0.5
-    return Solution(values, errors, extremes, iterations, converged)
+    return Solution(values, errors, extremes, iterations, converged and not runaway.any(), runaway)
 
 
 def _starting_point(design: Design) -> tuple[Floats, Mask, sparse.csr_array]:

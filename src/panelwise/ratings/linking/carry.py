@@ -3,19 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from panelwise.errors import InputError
 from panelwise.ratings.declaration import ITEM, RATER, Effect, Model
 from panelwise.ratings.design import Anchors, Design
 from panelwise.ratings.levels import Levels
 from panelwise.ratings.linking.measures import facet_column, with_lone_item
-from panelwise.ratings.linking.names import Names, respelled, spellings
+from panelwise.ratings.linking.names import Names, label, respelled, spellings
 from panelwise.ratings.linking.plan import Plan
 from panelwise.ratings.linking.saved import Record
+from panelwise.ratings.linking.saved_scales import SavedScales
 from panelwise.ratings.models import RASCH_MODELS
-from panelwise.ratings.prediction import Floats
-from panelwise.ratings.scales import Scale, find_scales, observed_scales
 from panelwise.sampling.priors import Prior
 from panelwise.tables.ratings import Ratings
 from panelwise.tables.text import counted, listed, quoted
@@ -27,24 +24,24 @@ def carry_over(record: Record, ratings: Ratings, choices: Sequence[str] = ()) ->
     """With no `choices`, hold everything but the persons. A choice is a facet, or facet=element."""
     _check_facets(record, ratings)
     model, items = record.model, Levels.of(ratings, ITEM)
-    place = {item: number for number, item in enumerate(respelled(record.items, ITEM, ratings))}
-    new_items = [item for item in items.names() if item not in place]
+    saved_items = set(respelled(record.items, ITEM, ratings))
+    new_items = [item for item in items.names() if item not in saved_items]
     if new_items and not choices:
         raise InputError(
-            f"{record.name} has not seen the task or criterion {listed(map(_label, new_items))}, so it "
-            f"cannot score it. It has {listed(map(_label, record.items))}. Correct the name, or link the "
+            f"{record.name} has not seen the task or criterion {listed(map(label, new_items))}, so it "
+            f"cannot score it. It has {listed(map(label, record.items))}. Correct the name, or link the "
             "sittings by what they share, as with --anchor raters."
         )
     known = _known_levels(record, ratings)
     held = _chosen(known, choices, record, ratings) if choices else _all_but_persons(known, model)
-    scales, kept_items = _scales(record, items, held, place)
-    scores = _on_saved_scales(record, items, scales, kept_items, place)
+    scales = SavedScales(record, items, held.get(model.steps.name, {}))
+    scores = scales.nearest_scores()
     rasch = model.name in RASCH_MODELS
     if record.estimator == "mcmc" and not (choices and rasch):
         model = model.with_priors(_priors(record, held, scoring=not choices))
-    anchors: Anchors = with_lone_item(held, model, ratings)
+    anchors = with_lone_item(held, model, ratings) if rasch else held
     snapped = replace(ratings, table=ratings.table.with_columns(score=scores))
-    design = Design(model, snapped, scales=scales, anchors=anchors)
+    design = Design(model, snapped, scales=scales.scales, anchors=anchors)
     # Only the categories come from the nearest saved scores. Raw means keep the scores as given.
     design.ratings = ratings
     same_tasks = not new_items and all(
@@ -52,7 +49,7 @@ def carry_over(record: Record, ratings: Ratings, choices: Sequence[str] = ()) ->
         for effect in model.effects
         if _of_tasks(effect) and (effect.kind != "steps" or design.widths.all())
     )
-    curves = record.curves.scores[[place.get(item, 0) for item in items.names()]]
+    curves = record.curves.scores[[scales.place.get(item, 0) for item in items.names()]]
     standard = replace(record.curves, scores=curves) if same_tasks or not choices else None
     warnings = _warnings(record, design, known, bool(choices), int((scores != ratings.score).sum()))
     return Plan(design, record.estimator, standard, bool(choices) and rasch, tuple(warnings))
@@ -60,10 +57,6 @@ def carry_over(record: Record, ratings: Ratings, choices: Sequence[str] = ()) ->
 
 def _of_tasks(effect: Effect) -> bool:
     return set(effect.facet) <= set(ITEM)
-
-
-def _label(level: Names) -> str:
-    return " / ".join(filter(None, level))
 
 
 def _check_facets(record: Record, ratings: Ratings) -> None:
@@ -96,86 +89,30 @@ def _all_but_persons(known: Held, model: Model) -> Held:
 def _chosen(known: Held, choices: Sequence[str], record: Record, ratings: Ratings) -> Held:
     held: Held = {}
     for choice in choices:
-        word, one, element = (part.strip() for part in choice.partition("="))
+        word, names_one, element = (part.strip() for part in choice.partition("="))
         column = facet_column(word, ratings, "--anchor")
-        name = spellings({element}, column, ratings).get(element)
-        found: Held = {}
+        name, shared = spellings({element}, column, ratings).get(element, element), False
         for effect in record.model.effects:
-            # Tasks and criteria go together, and the same rater on another task is still the same rater.
-            if (
-                _of_tasks(effect)
-                if column in ITEM
-                else effect.facet[-1:] == (column,) or effect.facet[:1] == (column,)
-            ):
-                at = effect.facet.index(column) if column in effect.facet else None
-                found[effect.name] = {
+            if _belongs_to(effect, column):
+                # Steps that all tasks share go with any one of them.
+                levels = {
                     level: values
                     for level, values in known[effect.name].items()
-                    if not one or not effect.facet or (at is not None and level[at] == name)
+                    if not (names_one and level) or (column, name) in zip(effect.facet, level, strict=True)
                 }
-        if not any(level for levels in found.values() for level in levels):
+                held.setdefault(effect.name, {}).update(levels)
+                shared |= any(levels)
+        if not shared:
             raise InputError(
                 f"--anchor {quoted(choice)} holds nothing: {record.name} and {ratings.reading.name} have no "
                 f"such {column} in common. Check the names."
             )
-        held |= {effect: held.get(effect, {}) | levels for effect, levels in found.items() if levels}
-    return held
+    return {effect: levels for effect, levels in held.items() if levels}
 
 
-def _scales(
-    record: Record, items: Levels, held: Held, place: dict[Names, int]
-) -> tuple[list[Scale], set[Names]]:
-    """Held steps keep their saved scale, and the rest get their own. Also the items on a saved one."""
-    model, names = record.model, items.names()
-    own = observed_scales if record.estimator == "jmle" else find_scales
-    steps = held.get(model.steps.name, {})
-    if model.steps.facet != ITEM:
-        return (
-            ([replace(record.scales[0], items=tuple(names))], set(names))
-            if steps
-            else (own(model, items), set())
-        )
-    scale_of = {item: scale for scale in record.scales for item in scale.items}
-    saved = {item: scale_of[record.items[place[item]]] for item in names if item in place}
-    # An item that never varied has no steps to hold, and keeps its one score where all else is held.
-    complete = len(saved) == len(names) and all(item in steps or not saved[item].width for item in names)
-    kept = set(names) if complete else set(steps)
-    scales = [
-        replace(scale, items=tuple(item for item in names if item in kept and saved[item] is scale))
-        for scale in record.scales
-    ]
-    if not complete:
-        scales += [
-            replace(scale, items=tuple(item for item in scale.items if item not in kept))
-            for scale in own(model, items)
-        ]
-    return [scale for scale in scales if scale.items], kept
-
-
-def _on_saved_scales(
-    record: Record, items: Levels, scales: list[Scale], kept: set[Names], place: dict[Names, int]
-) -> Floats:
-    """Each score, or the nearest on its saved scale. One beyond the scale's ends is refused."""
-    ratings, scores = items.ratings, items.ratings.score.copy()
-    scale_of = {item: scale for scale in scales for item in scale.items}
-    by_item = np.split(np.argsort(items.index, kind="stable"), np.cumsum(items.counts())[:-1])
-    for item, rows in zip(items.names(), by_item, strict=True):
-        if item not in kept:
-            continue
-        seen, stated = scale_of[item].scores, record.stated[place[item]] if item in place else None
-        low, high = stated or ratings.scale(*item) or seen[[0, -1]]
-        if len(beyond := scores[rows][(scores[rows] < low) | (scores[rows] > high)]):
-            cure = (
-                "Use the same scale"
-                if stated
-                else "Use the same scale, or state it with --scale if it is wider"
-            )
-            raise InputError(
-                f"{ratings.reading.name} has the score {beyond[0]:g}{f' for {quoted(_label(item))}' * any(item)}, "
-                f"but in {record.name} scores run from {low:g} to {high:g}. {cure}."
-            )
-        scores[rows] = seen[np.searchsorted((seen[1:] + seen[:-1]) / 2, scores[rows], side="right")]
-    return scores
+def _belongs_to(effect: Effect, column: str) -> bool:
+    """Tasks and criteria go together. A work is its author's, and a severity on one task is the rater's."""
+    return _of_tasks(effect) if column in ITEM else column in effect.facet
 
 
 def _priors(record: Record, held: Held, *, scoring: bool) -> dict[str, Prior]:
@@ -220,8 +157,8 @@ def _warnings(record: Record, design: Design, known: Held, linking: bool, moved:
     saved_items = respelled(record.items, ITEM, design.ratings)
     if not linking and (skipped := [item for item in saved_items if item[0] in tasks and item not in rated]):
         warnings.append(
-            f"Nobody rated {listed(map(_label, skipped))}, so these grades are sums of fewer criteria than those "
-            f"of {record.name}."
+            f"Nobody rated {listed(map(label, skipped))}, so these grades are sums of fewer criteria than "
+            f"those of {record.name}."
         )
     seen = {
         level[-1] for effect in model.effects if effect.facet[-1:] == RATER for level in known[effect.name]

@@ -8,6 +8,7 @@ import polars as pl
 from panelwise.ratings.declaration import Columns
 from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.levels import Levels
+from panelwise.ratings.linking.names import label
 from panelwise.ratings.passes import relative_weights
 from panelwise.ratings.prediction import Floats, predict
 from panelwise.ratings.totals import ADJUSTMENT, matching_shifts
@@ -28,7 +29,7 @@ def displacement(estimates: Estimates) -> pl.DataFrame | None:
         shift, error = _Totals(estimates, levels).shifts()
         columns = {
             "facet": _facet_name(effect.facet, levels),
-            "element": [" / ".join(filter(None, names[number])) for number in chosen],
+            "element": [label(names[number]) for number in chosen],
             "anchor": [float(np.mean(held[names[number]])) for number in chosen],
             "displacement": shift[chosen] * (1 if effect == design.model.effects[0] else -1),
             "displacement_sd": error[chosen],

@@ -21,6 +21,15 @@ FILE_NAME = "fit.json"
 FORMAT, VERSION = "panelwise-fit", 1
 _LARGEST = 1e4
 _MOST_EFFECTS = 64
+_SIGNS_OF_DAMAGE = (
+    InputError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    OverflowError,
+    RecursionError,
+)
 
 
 def to_json(record: Record) -> str:
@@ -42,7 +51,8 @@ def to_json(record: Record) -> str:
             for item, stated, curve in zip(record.items, record.stated, _rounded(curves.scores), strict=True)
         ],
         "effects": [
-            asdict(effect) | {"groups": [_group_fields(group) for group in record.groups[effect.name]]}
+            {name: getattr(effect, name) for name in ("name", "kind", "facet", "centred")}
+            | {"prior": asdict(effect.prior), "groups": list(map(_group_fields, record.groups[effect.name]))}
             for effect in model.effects
         ],
     }
@@ -65,13 +75,19 @@ def read_record(path: Path) -> Record:
             return _record(document, str(path))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. {cure}") from None
-    except (InputError, ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
+    except _SIGNS_OF_DAMAGE as error:
         reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error)[:200].rstrip(".")
         raise InputError(f"{path} is damaged, or is not a saved fit ({reason}). {cure}") from None
     raise InputError(
         f"{path} is a saved fit of version {document['version']}, and this panelwise reads up to version "
         f"{VERSION}. Upgrade panelwise."
     )
+
+
+def prior_from(fields: dict[str, Any]) -> Prior:
+    """A prior as JSON or TOML holds it."""
+    mean = fields.get("mean", 0.0)
+    return Prior(**fields | {"mean": tuple(mean) if isinstance(mean, list) else mean})
 
 
 def _group_fields(group: Group) -> dict[str, Any]:
@@ -123,8 +139,7 @@ def _model(document: dict[str, Any]) -> Model:
         _require(
             fields["kind"] in ("location", "slope", "steps", "step_scale"), "an effect's kind is unknown"
         )
-        mean, facet = fields["prior"]["mean"], _names(fields["facet"], len(fields["facet"]))
-        prior = Prior(**{**fields["prior"], "mean": tuple(mean) if isinstance(mean, list) else mean})
+        facet, prior = _names(fields["facet"], len(fields["facet"])), prior_from(fields["prior"])
         effects.append(Effect(str(fields["name"]), fields["kind"], facet, prior, fields["centred"] is True))
     smooth = document["smooth_scales"] is True
     model = Model(str(document["model"]), document["link"], tuple(effects), str(document["origin"]), smooth)

@@ -19,27 +19,24 @@ def anchors_at(
     """The anchors for this table of facet, element and measure, and any warnings."""
     given, absent = _by_facet(measures, ratings, source)
     anchors: dict[str, dict[Names, list[float]]] = {}
-    used = set()
+    used: set[tuple[str, str]] = set()
+    values = {(column, name): value for column, named in given.items() for name, value in named.items()}
     for effect in model.of_kind("location"):
         # A level that joins a task and a criterion is held at their sum.
         needed = [column for column in effect.facet if len(ratings.facet(column)) > 1]
-        for level in Levels.of(ratings, effect.facet).names() if set(effect.facet) & set(given) else []:
-            parts = {
-                pair: given[pair[0]][pair[1]]
-                for pair in zip(effect.facet, level, strict=True)
-                if pair[1] in given.get(pair[0], {})
-            }
+        for level in Levels.of(ratings, effect.facet).names():
+            parts = {pair: values[pair] for pair in zip(effect.facet, level, strict=True) if pair in values}
             if parts and set(needed) <= {column for column, _ in parts}:
                 anchors.setdefault(effect.name, {})[level] = [sum(parts.values())]
                 used.update(parts)
-    for column, values in given.items():
-        unused = [name for name in values if (column, name) not in used]
-        if unused and (len(ratings.facet(column)) > 1 or values[unused[0]]):
+    for column, named in given.items():
+        unused = [name for name in named if (column, name) not in used]
+        if unused and (len(ratings.facet(column)) > 1 or named[unused[0]]):
             raise InputError(
                 f"{source} anchors the {column} {listed(unused)}, which has no measure of its own in "
                 f"{model.name}. Anchor both tasks and criteria, use --model many-facet, or remove the anchor."
             )
-    if not any(given.values()):
+    if not values:
         raise InputError(f"None of the elements that {source} anchors is in the ratings. Check their names.")
     warning = f"{source} anchors {counted(len(absent), 'element')} with no ratings here: {listed(absent)}."
     return with_lone_item(anchors, model, ratings), [warning] if absent else []

@@ -31,3 +31,7 @@ def spellings(names: set[str], column: str, ratings: Ratings) -> dict[str, str]:
     by_key = dict(zip(id_keys(spare), spare, strict=True))
     loose = zip(others, id_keys(clean_all(others)), strict=True)
     return {name: name for name in exact} | {name: by_key[key] for name, key in loose if key in by_key}
+
+
+def label(level: Names) -> str:
+    return " / ".join(filter(None, level))

@@ -8,6 +8,7 @@ from panelwise.ratings.curves import Curves
 from panelwise.ratings.declaration import ITEM, Effect, Model
 from panelwise.ratings.design import Part
 from panelwise.ratings.estimates import Estimates
+from panelwise.ratings.fit import Fit
 from panelwise.ratings.linking.names import Names
 from panelwise.ratings.prediction import Floats
 from panelwise.ratings.scales import Scale
@@ -63,17 +64,18 @@ def _group(estimates: Estimates, effect: Effect, part: Part) -> Group:
     # What belongs to one work or one review cannot recur, unless it is what was being measured.
     recurs = "person" not in effect.facet or effect == design.model.effects[0]
     kept = part.levels if recurs else part.levels[:0]
-    names = design.levels(effect.facet).table()[kept].rows() if effect.facet else [()]
-    population = _population(estimates, part) if estimates.fit else None
+    names: list[Names] = design.levels(effect.facet).table()[kept].rows() if effect.facet else [()]
+    # Reported draws centre the levels themselves, so those say where a learned population lies.
+    from_levels = "person" not in effect.facet and effect.prior.mean_sd
+    mean = values.mean(axis=0) if from_levels else estimates.point[design.layout.rows(term, "mean")]
+    population = _population(estimates.fit, part, mean) if estimates.fit else None
     return Group(names, values[: len(kept)], errors[: len(kept)], population)
 
 
-def _population(estimates: Estimates, part: Part) -> Prior:
-    assert estimates.fit
-    layout, width = estimates.design.layout, part.term.width
-    mean = estimates.point[layout.rows(part.term, "mean")]
+def _population(fit: Fit, part: Part, mean: Floats) -> Prior:
+    layout, width = fit.design.layout, part.term.width
     # A variance that few levels inform has a long tail, so its median is steadier than its mean.
-    triangle = np.median(estimates.fit.posterior.spaced(1024, layout.rows(part.term, "covariance")), axis=1)
+    triangle = np.median(fit.posterior.spaced(1024, layout.rows(part.term, "covariance")), axis=1)
     variance = triangle[0] if part.term.isotropic else triangle[np.equal(*np.tril_indices(width))].mean()
     sd = float(np.clip(np.sqrt(variance), 0.01, 100))
     return Prior(mean=tuple(np.clip(mean, -100, 100).tolist()), mean_sd=0, sd=sd)
