@@ -16,9 +16,17 @@ _WELL_MEASURED = 64
 
 
 def assemble(design: Design) -> Hierarchy:
-    passes, rescalings = Passes(design), _rescalings(design)
-    spreads = _spreads(design, passes, rescalings)
-    return Hierarchy(design.layout, _blocks(design, passes), _shifts(design), rescalings, spreads)
+    passes, rescalings, together = Passes(design), _rescalings(design), _proposed_together(design)
+    blocks = [
+        Block(_groups(design, effects, levels), levels.counts(), passes.likelihood(levels.index, effects))
+        for levels, effects in together.items()
+    ]
+    spreads = None
+    if stretched := _poorly_measured(design, rescalings):
+        whole, (levels, effects) = design.levels(()), next(iter(together.items()))
+        likelihood = passes.likelihood(levels.index, {*effects, *stretched}, shared=False)
+        spreads = Block(_groups(design, stretched, whole), whole.counts(), likelihood)
+    return Hierarchy(design.layout, blocks, _shifts(design), rescalings, spreads)
 
 
 def _terms(design: Design, effect: Effect) -> list[Term]:
@@ -37,21 +45,18 @@ def _groups(design: Design, effects: list[Effect], grouping: Levels) -> dict[Ter
     }
 
 
-def _blocks(design: Design, passes: Passes) -> list[Block]:
-    """Effects that split the ratings alike are proposed together."""
+def _proposed_together(design: Design) -> dict[Levels, list[Effect]]:
+    """Effects that split the ratings alike make one block."""
     together: dict[Levels, list[Effect]] = {}
     for effect in design.model.effects:
         if not all(term.frozen is not None and term.frozen.all() for term in _terms(design, effect)):
             levels = design.levels(effect.facet)
             together.setdefault(next(filter(levels.same_as, together), levels), []).append(effect)
+    return together
+
+
+def _poorly_measured(design: Design, rescalings: list[Rescaling]) -> list[Effect]:
     return [
-        Block(_groups(design, effects, levels), levels.counts(), passes.likelihood(levels.index, effects))
-        for levels, effects in together.items()
-    ]
-
-
-def _spreads(design: Design, passes: Passes, rescalings: list[Rescaling]) -> Block | None:
-    effects = [
         effect
         for effect in _free(design, list(design.model.effects))
         if effect.prior.sd is None
@@ -62,12 +67,6 @@ def _spreads(design: Design, passes: Passes, rescalings: list[Rescaling]) -> Blo
             rescaling.floating and rescaling.unit in _terms(design, effect) for rescaling in rescalings
         )
     ]
-    whole = design.levels(())
-    return (
-        Block(_groups(design, effects, whole), whole.counts(), passes.likelihood(whole.index, effects))
-        if effects
-        else None
-    )
 
 
 def _shifts(design: Design) -> list[Shift]:

@@ -21,12 +21,21 @@ from panelwise.sampling.run import BATCHES
 _RATINGS_PER_THREAD = 25_000
 
 
+class _Scratch(threading.local):
+    """Each thread's own working space."""
+
+    def __init__(self, design: Design) -> None:
+        factors = zeros(design.layout.size)
+        factors[design.layout.one] = 1
+        self.arrays = factors, zeros(TILE_ROWS), zeros(int(design.widths.max()) + 1)
+
+
 class Passes:
     def __init__(self, design: Design) -> None:
         model, layout = design.model, design.layout
         locations, slopes = model.of_kind("location"), model.of_kind("slope")
         smooth = any(scale.smooth for scale in design.scales)
-        self._design, self._threads = design, threading.local()
+        self._design, self._scratch = design, _Scratch(design)
         self._column = {effect: column for column, effect in enumerate([*locations, *slopes, model.steps])}
         self._extras = np.ones((len(design.ratings), 3), np.float32)
         self._weighted = (
@@ -44,8 +53,13 @@ class Passes:
         spans = [layout.rows(term) for term in layout.terms if term.logarithmic]
         self._logs = np.array([(span.start, span.stop) for span in spans], np.intp).reshape(-1, 2)
 
-    def likelihood(self, group: NDArray[np.intp], effects: Collection[Effect]) -> Likelihood:
-        """The likelihood of each group of ratings, with the gradient for `effects`."""
+    def likelihood(
+        self, group: NDArray[np.intp], effects: Collection[Effect], *, shared: bool = True
+    ) -> Likelihood:
+        """The likelihood of each group of ratings, with the gradient for `effects`.
+
+        Cores beyond the batches' own share the pass, unless told not to since groups write to the same rows.
+        """
         informative = np.flatnonzero(self._design.widths)
         order = informative[np.argsort(group[informative], kind="stable")]
         bounds = np.searchsorted(group[order], np.arange(group.max() + 2))
@@ -58,8 +72,7 @@ class Passes:
             self._design.model.steps.centred,
             self._logs,
         )
-        # Groups write to different rows, so cores beyond the batches' own can share a pass.
-        shares = max(1, min(thread_count() // BATCHES, len(order) // _RATINGS_PER_THREAD))
+        shares = max(1, min(shared * thread_count() // BATCHES, len(order) // _RATINGS_PER_THREAD))
         edges = {
             0,
             len(bounds) - 1,
@@ -68,24 +81,16 @@ class Passes:
         own, *others = [(first, bounds[first : last + 1]) for first, last in pairwise(sorted(edges))]
         pool = ThreadPoolExecutor(BATCHES * len(others) or 1)
 
-        def evaluate_share(*arguments: Any) -> None:
-            self._evaluate(*arguments, *fixed, *self._scratch())
+        def evaluate_share(state: Rows, gradient: Rows, density: Rows, share: tuple[int, Any] = own) -> None:
+            self._evaluate(state, gradient, density, *share, *fixed, *self._scratch.arrays)
 
         def evaluate(state: Rows, gradient: Rows, density: Rows) -> None:
-            jobs = [pool.submit(evaluate_share, state, gradient, density, *share) for share in others]
-            evaluate_share(state, gradient, density, *own)
+            jobs = [pool.submit(evaluate_share, state, gradient, density, share) for share in others]
+            evaluate_share(state, gradient, density)
             for job in jobs:
                 job.result()
 
-        return evaluate
-
-    def _scratch(self) -> tuple[Rows, Rows, Rows]:
-        if not hasattr(self._threads, "scratch"):
-            layout = self._design.layout
-            factors = zeros(layout.size)
-            factors[layout.one] = 1
-            self._threads.scratch = factors, zeros(TILE_ROWS), zeros(int(self._design.widths.max()) + 1)
-        return self._threads.scratch  # type: ignore[no-any-return]
+        return evaluate if others else evaluate_share
 
     def _adjacent_columns(self) -> list[NDArray[np.intp]]:
         design = self._design

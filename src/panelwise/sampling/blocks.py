@@ -50,16 +50,18 @@ class Update:
 
     def __init__(self, panels: list[Panel], groups: int, likelihood: Likelihood, stream: Stream) -> None:
         self.panels, self._likelihood, self._stream = panels, likelihood, stream
-        self._density = zeros(groups, 2)
+        self.density = zeros(groups, 2)
 
-    def __call__(self, state: Rows, gradient: Rows, phase: int, caution: float) -> None:
-        density = self._density
+    def __call__(
+        self, state: Rows, gradient: Rows, phase: int, caution: float, evaluated: bool = False
+    ) -> None:
+        """`evaluated` says that the gradient and `density` already hold the current state's."""
+        density, stream = self.density, self._stream
         for proposing in (True, False):
-            self._likelihood(state, gradient, density)
+            if not (proposing and evaluated):
+                self._likelihood(state, gradient, density)
             for panel in self.panels:
-                panel.update(
-                    proposing, phase, caution, state, gradient, density, self._stream, *panel.arguments
-                )
+                panel.update(proposing, phase, caution, state, gradient, density, stream, *panel.arguments)
 
 
 def panels(layout: Layout, block: Block, unit: int) -> Iterator[Panel]:

@@ -9,16 +9,10 @@ from panelwise.sampling.matrices import cholesky, column_mean, cross_product, so
 from panelwise.sampling.random import Stream, gamma, normal, uniform
 
 
-# With few levels the mean and the covariance hold each other back, and more turns cost next to nothing.
-_TURNS, _FEW_LEVELS = 3, 12
-
-
 @kernel
 def draw_hyperparameters(state: Rows, terms: Records, stream: Stream, matrix: Rows, vector: Rows) -> None:
-    for turn in range(_TURNS * len(terms)):
-        term = terms[turn % len(terms)]
-        if turn >= len(terms) and not (term.learns_mean and term.levels < _FEW_LEVELS):
-            continue
+    for index in range(len(terms)):
+        term = terms[index]
         if term.learns_mean:
             _draw_mean(state, term, stream, matrix, vector)
         if term.learns_variance and term.isotropic:

@@ -15,6 +15,7 @@ from panelwise.sampling.spreads import SpreadUpdate
 NEST = 8
 """This many chains start from one point, and are judged together by nested R-hat."""
 _CLIMB = 14
+_FEW_LEVELS = 12
 # Every so often the steps are short, so that no chain stays where the usual step is too long.
 _CAUTIOUS_EVERY, _CAUTION = 16, 0.25
 
@@ -26,13 +27,13 @@ class Gibbs:
         self.state, self._gradient = _scattered_start(layout, generator), zeros(layout.size)
         floating = [rescaling.unit for rescaling in hierarchy.rescalings if rescaling.floating]
         unit = layout.record(floating[0])["precision"] if floating and floating[0] else layout.one
-        self._updates: list[Update | SpreadUpdate] = [
+        self._updates = [
             Update(list(panels(layout, block, unit)), len(block.sizes), block.likelihood, self._stream)
             for block in hierarchy.blocks
         ]
-        self._climbers = len(self._updates)
-        if hierarchy.spreads:
-            self._updates.append(SpreadUpdate(layout, hierarchy.spreads, self._stream))
+        self._spreads = hierarchy.spreads and SpreadUpdate(
+            layout, hierarchy.spreads, self._updates[0], list(hierarchy.blocks[0].groups), self._stream
+        )
         self._shifts = Shifts(layout, hierarchy.shifts)
         self._rescalings = []
         for rescaling in hierarchy.rescalings:
@@ -40,12 +41,22 @@ class Gibbs:
             self._rescalings.append((layout.records(terms), terms.index(rescaling.unit or rescaling.slope)))
         widest = max(term.width for term in layout.terms)
         self._matrix, self._vector = zeros(widest * widest), zeros(max(widest, 5))
+        # With few levels a mean, a covariance and the unit hold each other back, and more turns cost little.
+        few = layout.records(
+            term for term in layout.terms if term.levels < _FEW_LEVELS and term.prior.mean_sd
+        )
+        self._hyperparameter_turns = [np.concatenate([layout.table, few]), np.concatenate([few, few])][
+            : 1 + bool(len(few))
+        ]
         self._sweeps = 0
 
     def warm_up(self, sweep: int, sweeps: int) -> None:
         self._sweep(CLIMBING if self._sweeps < _CLIMB else TUNING, 1.0)
         if sweep + 1 in {2, 5, 10, _CLIMB + 6, sweeps * 2 // 5, sweeps * 4 // 5}:
-            for update in self._updates[: self._climbers if self._sweeps <= _CLIMB else None]:
+            for update in [
+                *self._updates,
+                *([self._spreads] if self._spreads and self._sweeps > _CLIMB else []),
+            ]:
                 for panel in update.panels:
                     panel.learn_curvature()
 
@@ -60,12 +71,18 @@ class Gibbs:
 
     def _sweep(self, phase: int, caution: float) -> None:
         self._sweeps += 1
-        for update in self._updates[: self._climbers if phase == CLIMBING else None]:
-            update(self.state, self._gradient, phase, caution)
+        evaluated = False
+        if self._spreads and phase != CLIMBING:
+            self._spreads(self.state, self._gradient, phase, caution)
+            evaluated = True
+        for update in self._updates:
+            update(self.state, self._gradient, phase, caution, evaluated)
+            evaluated = False
         self._shifts.draw(self.state, self._stream)
         if phase != CLIMBING or self._sweeps > _CLIMB // 3:
-            draw_hyperparameters(self.state, self._layout.table, self._stream, self._matrix, self._vector)
-            self._rescale(self.state, False)
+            for terms in self._hyperparameter_turns:
+                draw_hyperparameters(self.state, terms, self._stream, self._matrix, self._vector)
+                self._rescale(self.state, False)
 
     def _rescale(self, state: Rows, pinning: bool) -> None:
         for terms, unit in self._rescalings:

@@ -151,4 +151,6 @@ class Hierarchy:
     shifts: list[Shift] = field(default_factory=list)
     rescalings: list[Rescaling] = field(default_factory=list)
     spreads: Block | None = None
-    """Scalar or isotropic terms that say little of each level, and so also move with their SD, as one group."""
+    """Scalar or isotropic terms that say little of each level, and so also move with their SD.
+
+    They are one group, but the likelihood is by the first block's groups, and gives its gradient too."""

@@ -9,40 +9,63 @@ import numpy as np
 from panelwise.sampling import langevin
 from panelwise.sampling.blocks import Panel, Update
 from panelwise.sampling.conjugate import set_shared_variance
-from panelwise.sampling.hierarchy import Block, Layout, Records
+from panelwise.sampling.hierarchy import Block, Layout, Records, Term
 from panelwise.sampling.kernels import kernel
-from panelwise.sampling.lanes import Rows, add_to, exp, load, splat, store, zeros
+from panelwise.sampling.lanes import (
+    LN2,
+    Rows,
+    absolute,
+    add_to,
+    as_bits,
+    exp,
+    load,
+    signed_value,
+    splat,
+    store,
+    where,
+    zeros,
+)
 from panelwise.sampling.matrices import cross_product
 from panelwise.sampling.random import Stream
 
 
 class SpreadUpdate:
-    """An ordinary update of a small state of its own: the log of each term's stretch."""
+    """An ordinary update of a small state of its own: the log of each term's stretch.
 
-    def __init__(self, layout: Layout, block: Block, stream: Stream) -> None:
+    Its passes use the groups of the block that comes `following` it, and so spare that block its first pass.
+    """
+
+    def __init__(
+        self, layout: Layout, block: Block, following: Update, theirs: list[Term], stream: Stream
+    ) -> None:
         size = len(block.groups)
-        self._likelihood = block.likelihood
-        self._terms = layout.records(block.groups)
+        self._likelihood, self._density = block.likelihood, following.density
+        self._terms, self._theirs = layout.records(block.groups), layout.records(theirs)
+        self._only_ours = layout.records(term for term in block.groups if term not in theirs)
+        self._new_gradient, self._new_density = zeros(layout.size), zeros(len(self._density), 2)
         # Two constant rows follow the stretches: 0 gives them a flat prior, and 1 is their unit.
         self._stretch, self._slope, self._applied = zeros(size + 2), zeros(size), zeros(size)
         self._stretch[-1] = 1
-        dimensions = np.array(
-            [(size, size, size + 1, size, False, langevin.NO_SLOPE)] * size, langevin.DIMENSION
-        )
-        self.panels = [Panel(dimensions, np.array([[*range(size), 0]]), block.sizes // 4)]
+        flat = (size, size, size + 1, size, False, langevin.NO_SLOPE)
+        dimensions, places = np.array([flat] * size, langevin.DIMENSION), np.array([[*range(size), 0]])
+        self.panels = [Panel(dimensions, places, block.sizes // 4)]
         self._update = Update(self.panels, 1, self._evaluate, stream)
 
     def __call__(self, state: Rows, gradient: Rows, phase: int, caution: float) -> None:
         self._state, self._gradient, self._moved = state, gradient, False
         self._update(self._stretch, self._slope, phase, caution)
+        passes = gradient, self._new_gradient, self._density, self._new_density
+        _hand_over(self._stretch, self._theirs, self._only_ours, *passes)
         _stretch_terms(state, self._terms, self._stretch, self._applied, True)
 
-    def _evaluate(self, stretch: Rows, slope: Rows, density: Rows) -> None:
+    def _evaluate(self, stretch: Rows, slope: Rows, whole: Rows) -> None:
+        gradient, density = self._gradient, self._density
         if self._moved:
+            gradient, density = self._new_gradient, self._new_density
             _stretch_terms(self._state, self._terms, stretch, self._applied, False)
         self._moved = True
-        self._likelihood(self._state, self._gradient, density)
-        _collect(self._state, self._gradient, self._terms, stretch, slope, density)
+        self._likelihood(self._state, gradient, density)
+        _collect(self._state, gradient, density, self._density, self._terms, stretch, slope, whole)
 
 
 @kernel
@@ -61,8 +84,21 @@ def _stretch_terms(state: Rows, terms: Records, stretch: Rows, applied: Rows, fi
 
 
 @kernel
-def _collect(state: Rows, gradient: Rows, terms: Records, stretch: Rows, slope: Rows, density: Rows) -> None:
-    """Turn the parameters' gradient into the stretches', and add each SD's hyperprior."""
+def _collect(
+    state: Rows,
+    gradient: Rows,
+    density: Rows,
+    before: Rows,
+    terms: Records,
+    stretch: Rows,
+    slope: Rows,
+    whole: Rows,
+) -> None:
+    """The stretches' gradient, and their log density as it has changed since `before`, hyperpriors included."""
+    height = splat(0.0)
+    for row in range(0, 2 * len(density), 2):
+        twos = signed_value(as_bits(load(density, row)) - as_bits(load(before, row)))
+        height += twos * LN2 + (load(density, row + 1) - load(before, row + 1))
     for index in range(len(terms)):
         term = terms[index]
         push = load(state, term.precision) * term.scatter
@@ -70,6 +106,29 @@ def _collect(state: Rows, gradient: Rows, terms: Records, stretch: Rows, slope: 
             mean = load(state, term.mean + first - term.first)
             along = cross_product(gradient, first, splat(0.0), state, first, mean, term.width, term.levels)
             add_to(slope, index, along + push - term.degrees)
-            add_to(density, 1, -0.5 * push - load(stretch, index) * term.degrees)
-        for row in range(term.first, term.mean):
+            height -= 0.5 * push + load(stretch, index) * term.degrees
+    store(whole, 1, height)
+
+
+@kernel
+def _hand_over(
+    stretch: Rows,
+    theirs: Records,
+    ours: Records,
+    gradient: Rows,
+    new_gradient: Rows,
+    density: Rows,
+    new_density: Rows,
+) -> None:
+    """Leave each chain's gradient and density, at the state that it kept, for the following block."""
+    accepted = absolute(load(stretch, 0)) > 0.0
+    for row in range(2 * len(density)):
+        store(density, row, where(accepted, load(new_density, row), load(density, row)))
+    for index in range(len(theirs)):
+        for row in range(theirs[index].first, theirs[index].mean):
+            store(gradient, row, where(accepted, load(new_gradient, row), load(gradient, row)))
+            store(new_gradient, row, 0.0)
+    for index in range(len(ours)):
+        for row in range(ours[index].first, ours[index].mean):
             store(gradient, row, 0.0)
+            store(new_gradient, row, 0.0)
