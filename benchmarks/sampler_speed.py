@@ -16,6 +16,7 @@ from arviz_stats.base import array_stats
 import panelwise as pw
 from benchmarks.peers.nuts import run_nuts
 from benchmarks.peers.uto_ueno import RUNNERS, prepare
+from benchmarks.stan_reference import summarise
 from panelwise.ratings.models import MODELS
 
 CLASSES = {
@@ -48,16 +49,15 @@ def run_panelwise(table, model):
 
 def disagreement(ours, theirs):
     """The root mean square of the gaps between posterior means, and between SDs, in Monte Carlo errors."""
-    gaps = {"mean": [], "sd": []}
-    for name in theirs:
-        for method, statistic in [("mean", np.mean), ("sd", np.std)]:
-            sides = [
-                side[name].astype(float).reshape(*side[name].shape[:2], -1)[..., :300]
-                for side in (ours, theirs)
-            ]
-            error = np.hypot(*(array_stats.mcse(side, 0, 1, method=method) for side in sides))
-            gaps[method].append((statistic(sides[0], axis=(0, 1)) - statistic(sides[1], axis=(0, 1))) / error)
-    return [np.sqrt(np.mean(np.concatenate(values) ** 2)) for values in gaps.values()]
+    one, other = (
+        summarise({name: side[name][:, :, :300] if side[name].ndim > 2 else side[name] for name in theirs})
+        for side in (ours, theirs)
+    )
+    gaps = (
+        (one[name] - other[name]) / np.hypot(one[f"{name}_error"], other[f"{name}_error"])
+        for name in ("mean", "sd")
+    )
+    return [np.sqrt((gap**2).mean()) for gap in gaps]
 
 
 def compare_samplers(names):

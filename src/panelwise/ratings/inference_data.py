@@ -21,7 +21,8 @@ def to_arviz(fit: Fit) -> Any:
     except ImportError as error:
         raise ImportError("to_arviz needs ArviZ: pip install arviz") from error
 
-    variables, labels = {}, {}
+    variables = {}
+    labels: dict[str, list[str]] = {}
     for effect in fit.design.model.effects:
         parts = fit.design.parts[effect.name]
         for number, part in enumerate(parts, 1):
@@ -51,6 +52,7 @@ def _variables(fit: Fit, effect: Effect, part: Part, suffix: str) -> Iterator[Va
     values, mean, covariance = (
         fit.posterior.by_chain(layout.rows(term, rows)) for rows in ("first", "mean", "covariance")
     )
+    spread: Variable
     if part.scale is None:
         yield name, ([level], np.exp(values) if term.logarithmic else values), labels
         name = f"log_{name}" if term.logarithmic else name

@@ -4,6 +4,7 @@ Raters count in proportion to the ratings that they gave, so the class mean stay
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,7 +83,7 @@ class Pool:
         needed, place = np.unique(items, return_inverse=True)
         curves = zeros(len(needed), _GRID)
         shape = model.link == "adjacent", model.steps.centred, len(model.of_kind("location")) - len(self._own)
-        pool = self._members, self._shares, self._member_starts, self._scales, self._rises
+        pool: Any = self._members, self._shares, self._member_starts, self._scales, self._rises
         _trace_curves(
             draw, needed, np.stack([low, spacing]), *shape, *pool, curves, zeros(self._scales[:, 1].max() + 1)
         )
@@ -105,7 +106,8 @@ class Pool:
         """
         design, model = self.design, self.design.model
         locations = [effect for effect in model.of_kind("location") if effect not in self._own]
-        effects = [*locations, *model.of_kind("slope"), *(model.of_kind("step_scale") or [None]), model.steps]
+        step_scale = next(iter(model.of_kind("step_scale")), None)
+        effects = [*locations, *model.of_kind("slope"), step_scale, model.steps]
         absent = np.full(len(design.ratings), _NONE)
         rows = np.column_stack([design.rating_rows(effect) if effect else absent for effect in effects])
         of_item = np.array([effect is None or set(effect.facet) <= set(ITEM) for effect in effects])

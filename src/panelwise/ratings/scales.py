@@ -58,7 +58,8 @@ class Scale:
         if not self.smooth or len(gains) <= _MERGED_CUTS:
             return self.cuts, gains
         bins = np.unique((self.cuts / self.cuts[-1] * (_MERGED_CUTS - 1)).round(), return_inverse=True)[1]
-        return np.bincount(bins, gains * self.cuts) / np.bincount(bins, gains), np.bincount(bins, gains)
+        merged = np.bincount(bins, gains).astype(float)
+        return np.bincount(bins, gains * self.cuts) / merged, merged
 
 
 def find_scales(model: Model, items: Levels) -> list[Scale]:
@@ -114,6 +115,6 @@ def _items_by_scale(items: Levels) -> list[list[int]]:
     for (_, stated), members in alike.items():
         ordered = np.array(members)[np.argsort(highest[members], kind="stable")]
         tops = highest[ordered]
-        jumps = [] if stated else np.flatnonzero(tops[1:] >= np.maximum(1.5 * tops[:-1], tops[:-1] + 3)) + 1
+        jumps = np.flatnonzero((tops[1:] >= np.maximum(1.5 * tops[:-1], tops[:-1] + 3)) & (not stated)) + 1
         groups += [sorted(part.tolist()) for part in np.split(ordered, jumps)]
     return groups

@@ -1,5 +1,7 @@
 """Metropolis-Hastings within Gibbs for a `Hierarchy`, 16 chains at a time."""
 
+from itertools import chain
+
 import numpy as np
 
 from panelwise.sampling.blocks import Update, panels
@@ -53,12 +55,9 @@ class Gibbs:
     def warm_up(self, sweep: int, sweeps: int) -> None:
         self._sweep(CLIMBING if self._sweeps < _CLIMB else TUNING, 1.0)
         if sweep + 1 in {2, 5, 10, _CLIMB + 6, sweeps * 2 // 5, sweeps * 4 // 5}:
-            for update in [
-                *self._updates,
-                *([self._spreads] if self._spreads and self._sweeps > _CLIMB else []),
-            ]:
-                for panel in update.panels:
-                    panel.learn_curvature()
+            spreads = self._spreads.panels if self._spreads and self._sweeps > _CLIMB else []
+            for panel in chain(spreads, *(update.panels for update in self._updates)):
+                panel.learn_curvature()
 
     def sweep(self) -> None:
         self._sweep(SAMPLING, 1.0 if self._sweeps % _CAUTIOUS_EVERY else _CAUTION)

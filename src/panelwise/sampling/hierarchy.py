@@ -79,7 +79,7 @@ class Shift:
 
 @dataclass(frozen=True)
 class Rescaling:
-    """Stretching some terms, and shifting the log scale `slope` against them, leaves the likelihood as it is."""
+    """Stretching some terms, and shifting the log scale `slope` against them, changes no likelihood."""
 
     stretched: list[Term]
     slope: Term
@@ -114,7 +114,7 @@ class Layout:
             record["mean_precision"] = prior.mean_sd**-2 if prior.mean_sd else 0
             record["degrees"], record["scatter"] = 2 * prior.shape + width - 1, 2 * prior.scale
             if term.isotropic:
-                # Each element carries its share of the one hyperprior, so sums over elements serve both kinds.
+                # Each element has its share of the one hyperprior, so sums over elements serve both kinds.
                 record["degrees"], record["scatter"] = 2 * prior.shape / width, 2 * prior.scale / width
             record["first"] = self._reserve(term.levels * width)
             record["mean"] = self._reserve(width)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 from numba import njit
 from numba.core import event
 
+_compile: Any = njit
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -17,13 +18,15 @@ def kernel(function: Function, variant: object = "") -> Function:
     Each `variant` of a closure gets a cache file of its own, so that two processes cannot mix them up.
     """
     function.__qualname__ = function.__name__ + re.sub(r"\W+", "_", str(variant))
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function))
+    return cast(
+        Function, _compile(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    )
 
 
 def inline(function: Function) -> Function:
     """Compile a function that only kernels call. It must not allocate or return arrays."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(Function, njit(forceinline=True, error_model="numpy", **options)(function))  # type: ignore[call-overload]
+    return cast(Function, _compile(forceinline=True, error_model="numpy", **options)(function))
 
 
 class _CompilationNotice(event.Listener):

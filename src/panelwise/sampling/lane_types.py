@@ -19,7 +19,7 @@ WIDTH = 16
 class Vector(types.Type):
     def __init__(self, name: str, scalar: Any) -> None:
         self.scalar = scalar
-        super().__init__(name)
+        super().__init__(name)  # type: ignore[no-untyped-call]
 
 
 FLOATS = Vector("Lanes", types.float32)

@@ -27,7 +27,7 @@ class Posterior:
     """How many neighbouring chains started from one point."""
 
     def by_chain(self, parameters: slice = slice(None)) -> Rows:
-        """Chain × draw × parameter. A nest is one chain: its members' first halves, then their second halves."""
+        """Chain × draw × parameter. A nest is one chain: its members' first halves, then their second."""
         batches, kept = self.draws.shape[:2]
         chosen = self.draws[:, kept % 2 :, parameters]
         chosen = chosen.reshape(batches, 2, kept // 2, -1, WIDTH // self.nest, self.nest).transpose(

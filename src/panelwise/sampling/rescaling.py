@@ -15,8 +15,8 @@ _STEPS = 5
 def rescale(state: Rows, pinning: bool, terms: Records, unit: int, stream: Stream, powers: Rows) -> None:
     """Draw a new unit from the prior or, when `pinning` a reported draw, set the standard one.
 
-    `terms` are the slope and then what is stretched. The standard unit gives term number `unit` an SD of 1 or,
-    if that is the slope, a mean of 0.
+    `terms` are the slope and then what is stretched. The standard unit gives term number `unit` an SD of 1
+    or, if that is the slope, a mean of 0.
     """
     slope, variance = terms[0], terms[unit].covariance
     if not pinning:

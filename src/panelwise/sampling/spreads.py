@@ -94,7 +94,7 @@ def _collect(
     slope: Rows,
     whole: Rows,
 ) -> None:
-    """The stretches' gradient, and their log density as it has changed since `before`, hyperpriors included."""
+    """The stretches' gradient, and the change in log density since `before`, hyperpriors included."""
     height = splat(0.0)
     for row in range(0, 2 * len(density), 2):
         twos = signed_value(as_bits(load(density, row)) - as_bits(load(before, row)))
