@@ -114,8 +114,8 @@ class Classroom:
         self._readings.append(marks.reading)
         if self._roster and (unknown := set(marks.facet("person").names).difference(everyone.names)):
             raise InputError(
-                f"{marks.reading.name} marks {listed(sorted(unknown))}, whom the roster does not list. Write the "
-                "ids as they are in the ratings."
+                f"{marks.reading.name} marks {listed(sorted(unknown))}, whom the roster does not list. Write "
+                "the ids as they are in the ratings."
             )
         return staff_totals(marks, self.items, self.weights, self.members.authored(marks.table))
 
@@ -123,7 +123,8 @@ class Classroom:
         low, high = min(self.ranges["floor"]), max(self.ranges["ceiling"])
         if not min(low, 0) <= pass_mark <= high:
             raise InputError(
-                f"--pass-mark {pass_mark:g} is outside the grades' range, {low:g} to {high:g}. Give it in points."
+                f"--pass-mark {pass_mark:g} is outside the grades' range, {low:g} to {high:g}. Give it in "
+                "points."
             )
 
 

@@ -146,7 +146,7 @@ class Grading(Result):
     def files(self, *, report: bool = True, language: str = "en") -> dict[str, Content]:
         files = super().files(report=report, language=language) | self.estimation.files(self.estimates)
         for book in self.classroom.gradebooks:
-            files[book.file_name] = book.filled(self._grades, self.marking.reviewing, language)
+            files[book.file_name] = book.file(self._grades, self.marking.reviewing, language)
         return files | ({"grades.xlsx": self.workbook()} if self.classroom.excel else {})
 
     def __str__(self) -> str:

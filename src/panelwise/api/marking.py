@@ -138,8 +138,8 @@ class Marking:
         warnings = [sentence(self.adjusting)] if self.adjusting["verdict"] in _INSEPARABLE else []
         if (staff := self._on_staff_standard[1]) and staff["compared"] < _FEW_MARKS:
             warnings.append(
-                f"Staff and raters both marked {counted(staff['compared'], 'work')}, which says little about the "
-                "staff's standard. Mark about 10 of those in regrade.csv."
+                f"Staff and raters both marked {counted(staff['compared'], 'work')}, which says little about "
+                "the staff's standard. Mark about 10 of those in regrade.csv."
             )
         return warnings + self._room.warnings
 

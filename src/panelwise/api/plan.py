@@ -37,8 +37,7 @@ class Plan(Result):
 
     @property
     def plan(self) -> Any:
-        """task, person and rater. `common` marks reviews of the works that everyone marks, and `new` those that
-        an earlier plan lacked."""
+        """task, person and rater; `common` for works that everyone marks; `new` in a mended plan."""
         return self._as_given(self._table)
 
     @cached_property
@@ -52,8 +51,9 @@ class Plan(Result):
         warnings = list(self.reading.warnings)
         if apart := [name for name, count in subsets.items() if count > 1]:
             warnings.append(
-                f"On {listed(apart)}, not all raters are linked through shared works, so their strictness cannot "
-                "be compared. Ask for more --reviews, or for --common 2."
+                f"On {listed(apart)}, not all raters are linked through shared works, so their strictness "
+                "cannot be compared. Ask for more --reviews or for --common 2, and have at least three "
+                "teams."
             )
         if min(*given, *received) < self._asked["reviews"]:
             warnings.append(
@@ -83,14 +83,15 @@ class Plan(Result):
         )
         common = ", besides the works that everyone marks" * ("common" in self._table.columns)
         lines = [
-            f"Planned {counted(summary['assigned'], 'review')} for {counted(summary['students'], 'student')} on "
+            f"Planned {counted(summary['assigned'], 'review')} for {counted(summary['students'], 'student')} "
+            "on "
             f"{counted(summary['tasks'], 'task')}.",
             f"On each task a student gives {given} and a work gets {received}{common}.",
         ]
         if self._mended:
             lines.append(
-                f"Kept {summary['kept']:,}, added {summary['assigned'] - summary['kept']:,} (marked new) and withdrew "
-                f"{summary['withdrawn']:,} whose work or rater is gone."
+                f"Kept {summary['kept']:,}, added {summary['assigned'] - summary['kept']:,} (marked new) and "
+                f"withdrew {summary['withdrawn']:,} whose work or rater is gone."
             )
         return "\n".join([*lines, *(f"Warning: {warning}" for warning in summary["warnings"])])
 

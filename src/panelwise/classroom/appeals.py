@@ -45,7 +45,7 @@ def read_appeals(source: Source, members: Members, ranges: pl.DataFrame) -> Appe
     again = sets & ~table.select(pl.struct(*WORK, "rater").is_first_distinct()).to_series()
     sheet.refuse(again, "{} already has a new grade for this task. Keep one.", "person")
     ends = table.join(ranges, "task", "left", maintain_order="left")
-    # A penalty may go below the scale's lowest score. With no stated scale, only a slip of the hand is caught.
+    # A penalty may go below the lowest score. With no stated scale, only a gross slip is caught.
     top = ends["ceiling"] * (2 - ends["stated"].cast(pl.Int8))
     beyond = (ends["grade"] < ends["floor"].clip(upper_bound=0)) | (ends["grade"] > top + 1e-9)
     sheet.refuse(beyond, "{} is outside the scale. Correct it, or state the scale with --scale.", "grade")

@@ -35,7 +35,7 @@ class Task:
         return work if self.team_work else self.teams[work]
 
     def allows(self, rater: int, work: int, chosen: Collection[Pair]) -> bool:
-        """Whether this pair may join those `chosen`. Between teams no pair is personal enough to be mutual."""
+        """Whether this pair may join those `chosen`. Only persons, not teams, can be mutual."""
         return not (
             self.teams[rater] == self.team_of(work)
             or (rater, work) in chosen
@@ -45,7 +45,7 @@ class Task:
 
 
 def assign(task: Task, reviews: int, dice: random.Random) -> list[Pair] | None:
-    """Deal the works out evenly, then swap them between raters until no rule is broken. None if that fails."""
+    """Deal the works out evenly, then swap them until no rule is broken. None if that fails."""
     raters = [rater for rater in range(len(task.teams)) for _ in range(reviews)]
     order = dice.sample(task.works, len(task.works))
     works = [order[place % len(order)] for place in range(len(raters))]
@@ -121,6 +121,20 @@ def mend(
     return added
 
 
+def links(task: Task, pairs: list[Pair]) -> list[Pair]:
+    """One more review for each group that is cut off from the largest, where the rules allow one."""
+    subset, chosen = subsets_of(pairs), set(pairs)
+    [(largest, _)] = Counter(subset).most_common(1)
+    works = sorted({work for (_, work), at in zip(pairs, subset, strict=True) if at == largest})
+    added: dict[int, Pair] = {}
+    for (rater, _), at in zip(pairs, subset, strict=True):
+        if at != largest and at not in added:
+            for work in [work for work in works if task.allows(rater, work, chosen)][:1]:
+                added[at] = rater, work
+                chosen.add(added[at])
+    return list(added.values())
+
+
 def subsets_of(pairs: list[Pair]) -> list[int]:
     """For each pair, a number shared by all that a chain of raters and works connects it to."""
     raters, works = np.array(pairs, np.int32).T
@@ -159,7 +173,7 @@ class _Deal:
         return False
 
     def join(self, dice: random.Random) -> None:
-        """Swap works between unconnected groups. A swap joins two, unless it cuts the only link within one."""
+        """Swap works between unconnected groups. A swap joins two, unless it also cuts one."""
         for _ in range(_TRIES_TO_JOIN):
             subset = subsets_of(self.pairs)
             if len(set(subset)) == 1:

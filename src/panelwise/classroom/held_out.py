@@ -1,8 +1,9 @@
 """What each work's grade would be without one of its reviews, for every review at once.
 
-Refitting the rater model for each review would take hours. This uses its linear form, in which a review's total
-is the work's quality, less the rater's severity, plus noise. Belief propagation solves that by passing each review
-what all the *other* reviews say of its work and of its rater, which is exactly what leaving it out asks for.
+Refitting the rater model for each review would take hours. This uses its linear form, in which a
+review's total is the work's quality, less the rater's severity, plus noise. Belief propagation solves that by
+passing each review what all the *other* reviews say of its work and of its rater, which is just what leaving
+it out asks for.
 """
 
 from dataclasses import dataclass

@@ -49,13 +49,15 @@ class Members:
 
 
 def members(ratings: Ratings, roster: Roster | None, team: str | None) -> Members:
-    """Join the ratings with the roster. With a `team` column, members share a work whoever the ratings name."""
+    """Join the ratings with the roster. With a `team` column, its members share a work."""
     teams = team is not None
     # Self-ratings are still here only if the user asked to keep them.
     keeps_own = ratings.same_people and (ratings.table["person"] == ratings.table["rater"]).any()
     peers, named_teams = ratings.same_people, False
     if roster is None:
-        table = _named_works(ratings).with_columns(submitted=pl.lit(None, pl.Boolean), team=pl.lit(None, str))
+        table = _named_works(ratings).with_columns(
+            submitted=pl.lit(None, pl.Boolean), team=pl.lit(None, pl.String)
+        )
     else:
         table, ratings, peers, named_teams = _enrolled(ratings, roster)
         teams |= named_teams
@@ -125,7 +127,7 @@ def _unrated(ratings: Ratings) -> pl.DataFrame:
 
 
 def _enrolled(ratings: Ratings, roster: Roster) -> tuple[pl.DataFrame, Ratings, bool, bool]:
-    """The roster's works, the ratings with one id for each student, and whether peers rate and teams are rated."""
+    """The roster's works, the ratings with one id for each student, `peers` and `named_teams`."""
     rated, raters, tasks = (ratings.facet(role).names for role in ("person", "rater", "task"))
     teams = respelled(Column.of(roster.column("team")), rated).series("team", nulls=True)
     team_names = set(teams.drop_nulls()).intersection(rated)
@@ -184,8 +186,9 @@ def _with_team_column(ratings: Ratings, header: str) -> Ratings:
     column = headers.get(header_key(header), header)
     if column not in ratings.further:
         raise InputError(
-            f"--team needs a column {quoted(header)} that says who is in each team. Give a --roster that has it. "
-            f'If it is in the ratings, beside the person, head it "team" or also give --facets {quoted(header)}.'
+            f"--team needs a column {quoted(header)} that says who is in each team. Give a --roster that has "
+            'it. If it is in the ratings, beside the person, head it "team" or also give --facets '
+            f"{quoted(header)}."
         )
     table = ratings.table.with_columns(team=pl.col(column)).drop([column] * (column != "team"))
     return replace(
@@ -197,8 +200,8 @@ def _teams_in_ratings(table: pl.DataFrame, ratings: Ratings) -> pl.DataFrame:
     teams = ratings.table.select(*WORK, "team").filter(pl.col("team") != "").unique().sort(pl.all())
     if len(torn := teams.filter(pl.struct(WORK).is_duplicated())):
         raise InputError(
-            f"{ratings.reading.name} puts {quoted(torn['person'][0])} in the teams {listed(torn['team'][:2])} on "
-            "one task. The team column must be that of the person rated."
+            f"{ratings.reading.name} puts {quoted(torn['person'][0])} in the teams "
+            f"{listed(torn['team'][:2])} on one task. The team column must be that of the person rated."
         )
     return table.drop("team").join(teams, WORK, "left")
 

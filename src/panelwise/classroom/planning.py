@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from panelwise.classroom.assignment import Pair, Task, assign, mend, round_a_circle
+from panelwise.classroom.assignment import Pair, Task, assign, links, mend, round_a_circle
 from panelwise.classroom.roster import Roster
 from panelwise.classroom.sheets import Sheet
 from panelwise.errors import InputError
@@ -98,12 +98,16 @@ def fill(rounds: list[Round], reviews: int, common: int, seed: int, *, repeat_pa
     # Best of all, nobody reviews on one task someone who reviews them on another.
     standards = ["never mutual"] * _is_roomy(rounds, reviews) + ["new"] + ["any"] * repeat_pairs
     if not any(_try(fresh, rounds, reviews, standard, dice) for standard in standards):
+        cure = "" if repeat_pairs or len(rounds) == 1 else ", or allow --repeat-pairs"
         raise InputError(
-            f"No even plan with {counted(reviews, 'review')} each was found: the teams and the rule against mutual "
-            f"pairs leave too few choices. Ask for fewer --reviews{'' if repeat_pairs or len(rounds) == 1 else ', or allow --repeat-pairs'}."
+            f"No even plan with {counted(reviews, 'review')} each was found: the teams and the rule against "
+            f"mutual pairs leave too few choices. Ask for fewer --reviews{cure}."
         )
     for one in rounds:
         _add_common(one, common, dice)
+        if (one.kept and reviews > 1) or one.common:
+            task = replace(one.task, barred=() if repeat_pairs else _pairs_elsewhere(one, rounds))
+            one.pairs += links(task, one.pairs + one.common)
 
 
 def _try(fresh: list[Round], rounds: list[Round], reviews: int, standard: str, dice: random.Random) -> bool:
@@ -153,8 +157,8 @@ def _refuse_the_impossible(one: Round, reviews: int, common: int, tasks: int) ->
     besides = "their own and their teammates'" if most > 1 else "their own"
     if reviews + common > len(task.works) - most:
         raise InputError(
-            f"{one.where}, some students have only {counted(len(task.works) - most, 'work')} to review besides "
-            f"{besides}, and you asked for {reviews + common}. Ask for fewer."
+            f"{one.where}, some students have only {counted(len(task.works) - most, 'work')} to review "
+            f"besides {besides}, and you asked for {reviews + common}. Ask for fewer."
         )
     if not task.team_work:
         authors = len(task.works)
@@ -162,26 +166,28 @@ def _refuse_the_impossible(one: Round, reviews: int, common: int, tasks: int) ->
         couples = (authors**2 - sum(count**2 for count in works.values())) // 2
         if authors * reviews > couples:
             raise InputError(
-                f"{one.where}, {counted(reviews, 'review')} each among {counted(authors, 'author')} would make some "
-                f"review each other. The most without mutual pairs is --reviews {couples // authors}."
+                f"{one.where}, {counted(reviews, 'review')} each among {counted(authors, 'author')} would "
+                f"make some review each other. Without mutual pairs there is room for {couples // authors} "
+                "each."
             )
         if (choices := students - max(sizes.values())) < reviews * tasks:
             raise InputError(
-                f"{counted(tasks, 'task')} of {counted(reviews, 'review')} need {reviews * tasks} different people "
-                f"for each student, and some have only {choices}. Ask for fewer, or allow --repeat-pairs."
+                f"{counted(tasks, 'task')} of {counted(reviews, 'review')} need {reviews * tasks} different "
+                f"people for each student, and some have only {choices}. Ask for fewer, or allow "
+                "--repeat-pairs."
             )
     elif len(sizes) - 1 < reviews * tasks:
         raise InputError(
-            f"{counted(tasks, 'task')} of {counted(reviews, 'review')} need {reviews * tasks} other teams, and there "
-            f"are {len(sizes) - 1}. Ask for fewer, or allow --repeat-pairs."
+            f"{counted(tasks, 'task')} of {counted(reviews, 'review')} need {reviews * tasks} other teams, "
+            f"and there are {len(sizes) - 1}. Ask for fewer, or allow --repeat-pairs."
         )
     each = students * reviews // len(task.works)
     for team, count in works.items():
         if count * each > (students - sizes[team]) * min(reviews, count):
             raise InputError(
-                f"{one.where}, a team of {sizes[team]} needs {counted(count * each, 'review')} from the other "
-                f"{counted(students - sizes[team], 'student')}, who cannot give so many. Split the team, or leave "
-                "the column of teams out of the roster."
+                f"{one.where}, a team of {sizes[team]} needs {counted(count * each, 'review')} from the "
+                f"other {counted(students - sizes[team], 'student')}, who cannot give so many. Split the "
+                "team, or leave the column of teams out of the roster."
             )
 
 

@@ -23,8 +23,8 @@ def read_weights(given: str | Mapping[str, object], ratings: Ratings) -> dict[st
             weights[name] = math.nan
         if not 0 <= weights[name] < math.inf:
             raise InputError(
-                f"--criterion-weights: {quoted(text)} is not a weight for {quoted(name)}. Give the number, 0 or "
-                "more, that its points are multiplied by."
+                f"--criterion-weights: {quoted(text)} is not a weight for {quoted(name)}. Give the number, 0 "
+                "or more, that its points are multiplied by."
             )
     for task, names in ratings.table.group_by("task").agg(pl.col("criterion").unique()).sort("task").rows():
         if not any(weights.get(name, 1) for name in names):
@@ -61,7 +61,7 @@ def grade_ranges(items: pl.DataFrame, weights: Weights) -> pl.DataFrame:
 
 
 def review_totals(ratings: Ratings, weights: Weights) -> pl.DataFrame:
-    """Each review's weighted `total`. One that skips criteria is as far above average on those as on the rest."""
+    """Each review's weighted `total`. A skipped criterion is as far above average as the rest."""
     table = ratings.table.select(*REVIEW, "criterion", "score")
     if len(ratings.facet("criterion")) == 1:
         totals = table.group_by(REVIEW).agg(total=(pl.col("score") * weight_of(weights)).mean())

@@ -50,7 +50,7 @@ def regrade_list(works: pl.DataFrame, count: int | None, pass_mark: float | None
 
 
 def _with_doubt(works: pl.DataFrame, pass_mark: float | None) -> pl.DataFrame:
-    """`doubt` is a grade's variance as a multiple of the usual. `stakes` adds to it for each special worry."""
+    """`doubt` is a grade's variance as a multiple of the usual. `stakes` adds for each special worry."""
     width = (pl.col("ceiling") - pl.col("floor")).clip(1e-9)
     variance = (pl.col("grade_sd") / width) ** 2
     apart = (pl.col("review_sd") / width) ** 2

@@ -80,9 +80,10 @@ def review_table(held: HeldOut) -> pl.DataFrame:
 def quality(held: HeldOut, *, has_signal: bool) -> pl.DataFrame:
     """How well each rater orders works as the other reviews do.
 
-    `agreement` takes each pair of a rater's works, and counts the gap between their grades without that rater:
-    for the rater if ordered alike, against if not, and neither if tied. No strictness changes an order, and giving
-    everyone one score earns nothing. `quality` is 1 from the class's agreement up, and 0.5 at none.
+    `agreement` takes each pair of a rater's works, and counts the gap between their grades without that
+    rater: for the rater if ordered alike, against if not, and neither if tied. No strictness changes an
+    order, and giving everyone one score earns nothing. `quality` is 1 from the class's agreement up, and 0.5
+    at none.
     """
     table = review_table(held).with_columns(score=held.score.round(9), other=held.quality).drop_nulls("gap")
 

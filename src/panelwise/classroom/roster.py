@@ -12,12 +12,13 @@ from panelwise.tables.ids import one_spelling
 from panelwise.tables.ledger import Ledger
 from panelwise.tables.read import Source, read_table
 from panelwise.tables.roles import bare_key, ranks
-from panelwise.tables.text import folded, id_keys, is_missing, listed, quoted, yes_no
+from panelwise.tables.text import folded, header_key, id_keys, is_missing, listed, quoted, yes_no
 
 # Headers of columns that say who someone is, best first.
 _IDS = ranks(
-    "person idnumber id番号 studentid studentnumber 学籍番号 学生番号 sisuserid id sisloginid username userid user "
-    "login ユーザ名 出席番号 email emailaddress メールアドレス メール student participant fullname name 氏名 名前 学生 生徒"
+    "person idnumber id番号 studentid studentnumber 学籍番号 学生番号 sisuserid id sisloginid username "
+    "userid user login ユーザ名 出席番号 email emailaddress メールアドレス メール student participant "
+    "fullname name 氏名 名前 学生 生徒"
 )
 _NAME_PARTS = ("firstname", "givenname", "名"), ("lastname", "surname", "familyname", "姓")
 _ROLES = {
@@ -37,8 +38,13 @@ class Roster:
     """
 
     def __init__(self, source: Source, option: str, *, person: str | None = None, team: str | None = None):
-        roles = _ROLES | ({"team": (team,)} if team else {})
+        roles = {role: words for role, words in _ROLES.items() if not (team and role == "team")}
         table, reading = read_table(source, roles, named={"person": person}, keep_others=True)
+        if team:
+            named = [table[header] for header in table.columns if header_key(header) == header_key(team)]
+            table = table.drop("team", strict=False).with_columns(
+                column.alias("team") for column in named[:1]
+            )
         self.sheet = Sheet(table, reading, option)
         headers = {bare_key(header): header for header in reversed(table.columns[1:])}
         ids = [table[headers[key]] for key in sorted(headers.keys() & _IDS.keys(), key=_IDS.__getitem__)]
@@ -143,14 +149,16 @@ class Roster:
                     if len(students[key]) > 1:
                         rows = " and ".join(map(str, sorted(map(self._row, students[key]))))
                         raise self.sheet.error(
-                            f"{quoted(shown)} could be the student in either of rows {rows}. Add a column headed "
-                            f'"person", and write in it the id from the ratings, such as {quoted(text)}.'
+                            f"{quoted(shown)} could be the student in either of rows {rows}. Add a column "
+                            'headed "person", and write in it the id from the ratings, such as '
+                            f"{quoted(text)}."
                         )
                     found[text] = students[key][0]
         [(student, times)] = Counter(found.values()).most_common(1) or [(0, 0)]
         if times > 1:
             raise self.sheet.error(
-                f"{listed(text for text in found if found[text] == student)} in the ratings all fit this student. "
+                f"{listed(text for text in found if found[text] == student)} in the ratings all fit this "
+                "student. "
                 "Write one id for each student there, or add the missing student here.",
                 self._row(student),
             )
@@ -160,8 +168,9 @@ class Roster:
         """Stop if any of these ids was not found."""
         if unknown := [text for text in ids if text not in found]:
             raise self.sheet.error(
-                f"it does not list {listed(unknown)}; its ids look like {quoted(self.labels(ids)[0])}. Correct "
-                'the spelling, add the missing rows, or add a column headed "person" with the ids from the ratings.'
+                f"it does not list {listed(unknown)}; its ids look like {quoted(self.labels(ids)[0])}. "
+                'Correct the spelling, add the missing rows, or add a column headed "person" with the ids '
+                "from the ratings."
             )
 
     def _row(self, student: int) -> int:

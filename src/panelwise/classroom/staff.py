@@ -28,6 +28,8 @@ _STRETCHES, _STRETCH_SCALE = np.linspace(-1.5, 1.5, 21), 0.25
 _NOISES, _USUAL_NOISE, _NOISE_LOG_SD = np.geomspace(0.05, 6, 14), 0.4, 0.8
 _OFFSET_SDS = {"class": 0.7, "task": 0.25, "subset": 0.5}
 _DRAWS = 200
+# The work grows with the cube of this. Groups beyond it take the class's standard, with a wider interval.
+_MOST_OFFSETS = 100
 
 
 def staff_totals(marks: Ratings, items: pl.DataFrame, weights: Weights, table: pl.DataFrame) -> pl.DataFrame:
@@ -48,8 +50,8 @@ def staff_totals(marks: Ratings, items: pl.DataFrame, weights: Weights, table: p
         person, task = lacking.select(WORK).row(0)
         raise InputError(
             f"{name} has no mark for {quoted(person)} on "
-            f"{listed(lacking.filter(person=person, task=task)['criterion'])}. Mark every criterion of a work, "
-            "or give only its total."
+            f"{listed(lacking.filter(person=person, task=task)['criterion'])}. Mark every criterion of a "
+            "work, or give only its total."
         )
     summed = parts_marked.group_by(WORK).agg(
         mark=(pl.col("score") * weight_of(weights)).sum(), markers=pl.col("markers").max()
@@ -91,7 +93,7 @@ def to_staff_standard(works: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, Any]
     for point, count in zip(points, counts, strict=True):
         announce("Moving grades to the staff's standard")
         stretch, noise, shift = np.unravel_index(point, chances.shape)
-        base, gradient = _moved(scaled, _SHIFTS[shift], np.exp(_STRETCHES[stretch]))
+        base, gradient = _moved(scaled, _SHIFTS[shift], float(np.exp(_STRETCHES[stretch])))
         # The last offset stands for every group with no mark: it keeps its prior, and is added below.
         mean = np.r_[means[stretch, noise, :, shift], 0]
         covariance = np.pad(covariances[stretch, noise], (0, 1))
@@ -126,10 +128,12 @@ def _groupings(works: pl.DataFrame) -> list[str]:
 
 def _offsets(works: pl.DataFrame, is_marked: Any) -> tuple[Any, Floats]:
     """Works × groupings of the offset that each work takes, and each offset's prior SD."""
-    columns, sds = [], []
+    columns = []
+    sds: list[float] = []
     for name in _groupings(works):
         group = np.zeros(len(works), int) if name == "class" else works[name].rank("dense").to_numpy()
-        marked = np.unique(group[is_marked])
+        marked, marks = np.unique(group[is_marked], return_counts=True)
+        marked = np.sort(marked[np.argsort(-marks, kind="stable")[:_MOST_OFFSETS]])
         columns.append(np.where(np.isin(group, marked), len(sds) + np.searchsorted(marked, group), -1))
         sds += [_OFFSET_SDS[name]] * len(marked)
     groups = np.column_stack(columns)
@@ -153,8 +157,9 @@ def _moved(works: pl.DataFrame, shift: Any, stretch: float) -> tuple[Floats, Flo
 def _posterior(marked: pl.DataFrame, groups: Any, sds: Floats) -> tuple[Floats, Floats, Floats]:
     """Each grid point's chance (stretch × noise × shift), and the offsets' mean and covariance there."""
     unit, mark = marked["unit"].to_numpy(), marked["mark"].to_numpy()
-    takes = np.zeros((len(marked), len(sds)))
+    takes = np.zeros((len(marked), len(sds) + 1))
     np.put_along_axis(takes, groups, 1, axis=1)
+    takes = takes[:, :-1]
     grid = len(_STRETCHES), len(_NOISES)
     logs, means = np.empty((*grid, len(_SHIFTS))), np.empty((*grid, len(sds), len(_SHIFTS)))
     covariances = np.empty((*grid, len(sds), len(sds)))

@@ -22,14 +22,14 @@ def top_share(ratings: Ratings, items: pl.DataFrame) -> float:
 def worth_adjusting(held: HeldOut, at_top: float) -> dict[str, Any]:
     """Cross-validate: predict each review from the work's other reviews, adjusted and plainly averaged.
 
-    Neither prediction knows who gave the review, so the difference in their errors is that between the grades.
+    Neither prediction knows who gave the review, so their errors differ only as the two grades do.
 
     Returns
     -------
     verdict
-        "helps", "same" or "hurts", by the 90% interval of the gain. "no signal" if reviews of one work agree no
-        more than chance allows, "top marks" if nearly all scores are at the ceiling, and "untested" if too few
-        works have two reviews.
+        "helps", "same" or "hurts", by the 90% interval of the gain. "no signal" if reviews of one work
+        agree no more than chance allows, "top marks" if nearly all scores are at the ceiling, and "untested"
+        if too few works have two reviews.
     error, plain_error
         The root mean squared errors, in points.
     gain, gain_low, gain_high
@@ -64,18 +64,23 @@ def worth_adjusting(held: HeldOut, at_top: float) -> dict[str, Any]:
         facts |= {name: round(float(value), 4) for name, value in found.items()}
         verdict = "helps" if gain > margin else "hurts" if gain < -margin else "same"
         facts["verdict"] = verdict if found["signal"] > _Z90 else "no signal"
-    return facts | ({"verdict": "top marks"} if at_top >= _NEARLY_ALL else {})
+    return facts | (
+        {"verdict": "top marks"} if at_top >= _NEARLY_ALL and held.work[-1] >= _FEWEST_WORKS else {}
+    )
 
 
 def sentence(facts: dict[str, Any]) -> str:
     """The verdict in plain English."""
-    errors = "predicting each review from the others, it is off by {error:.2f} and the plain mean by {plain_error:.2f}."
+    errors = (
+        "predicting each review from the others, the adjusted grade is off by {error:.2f} and the plain mean "
+        "by {plain_error:.2f}."
+    )
     return {
         "helps": f"Adjusting is worth it here: {errors}",
         "same": f"Adjusting makes no clear difference here: {errors}",
         "hurts": f"Adjusting does not help here: {errors}",
-        "no signal": "These ratings show no signal: reviews of one work agree no more than chance allows, so they "
-        "cannot separate people. Do not rank anyone by these grades.",
+        "no signal": "These ratings show no signal: reviews of one work agree no more than chance allows, "
+        "so they cannot separate people. Do not rank anyone by these grades.",
         "top marks": "Nearly everyone has top marks ({top_share:.0%} of the scores), so the ratings cannot "
         "separate people, beyond any few who fall short.",
         "untested": "Too few works have two reviews to test whether adjusting is worth it.",

@@ -10,6 +10,7 @@ from panelwise.classroom.members import Members
 from panelwise.classroom.roster import Roster
 from panelwise.classroom.sheets import pairs
 from panelwise.errors import InputError
+from panelwise.report.files import csv_bytes
 from panelwise.tables.read import Source
 from panelwise.tables.roles import bare_key
 from panelwise.tables.text import id_key, listed, quoted
@@ -65,6 +66,10 @@ class Gradebook(ABC):
     def filled(self, grades: pl.DataFrame, reviewing: pl.DataFrame, language: str) -> pl.DataFrame:
         """The table to import."""
 
+    def file(self, grades: pl.DataFrame, reviewing: pl.DataFrame, language: str) -> bytes:
+        """The table as CSV. A lone dash is no formula, and Moodle refuses one that is guarded as text."""
+        return re.sub(rb"(?<=,)'-(?=[,\n])", b"-", csv_bytes(self.filled(grades, reviewing, language)))
+
     def _of_task(self, grades: pl.DataFrame, task: str) -> pl.DataFrame:
         """The task's grades, in the order of the system's list."""
         grades = grades.filter(task=task)
@@ -83,8 +88,8 @@ class Moodle(Gradebook):
         usable = [column for column in columns if not column.has_nulls() and column.is_unique().all()]
         if not usable:
             raise self.roster.sheet.error(
-                "Moodle needs an ID number, e-mail address or username that is filled in and different for every "
-                "student. Download the participants again, with one of those columns."
+                "Moodle needs an ID number, e-mail address or username that is filled in and different for "
+                "every student. Download the participants again, with one of those columns."
             )
         self._id = usable[0]
 
@@ -166,13 +171,14 @@ class Canvas(Gradebook):
         if stated:
             if abs(top - points) > 1e-9:
                 self.warnings.append(
-                    f"For Canvas, grades out of {top:g} are rescaled to the {points:g} points of {quoted(column)}."
+                    f"For Canvas, grades out of {top:g} are rescaled to the {points:g} points of "
+                    f"{quoted(column)}."
                 )
             return points / top
         if not _NEAR_FULL_MARKS * points <= top <= points + 1e-9:
             raise self.roster.sheet.error(
-                f"{quoted(column)} is worth {points:g} points, and the ratings reach {top:g}. Say what full marks "
-                "are in the ratings with --out-of, and grades will be rescaled."
+                f"{quoted(column)} is worth {points:g} points, and the ratings reach {top:g}. Say what full "
+                "marks are in the ratings with --out-of, and grades will be rescaled."
             )
         return 1.0
 

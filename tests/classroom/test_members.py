@@ -1,0 +1,115 @@
+import polars as pl
+import pytest
+
+import panelwise as pw
+from panelwise.classroom.sheets import pairs
+
+HEADER = "person,rater,score"
+TEAMS = "person,team", "ann,Red", "bob,Red", "cy,Blue", "di,Blue", "ed,Green", "flo,Green"
+
+
+def test_no_submission_and_no_review_are_separate_and_never_zero(peers, fit, regraded):
+    roster = pl.DataFrame({"person": [*peers.persons["person"], "absent", "unread"]})
+    roster = roster.with_columns(
+        submitted=pl.when(person="absent").then(pl.lit("no")).otherwise(pl.lit("yes"))
+    )
+    result = regraded(fit, roster=roster)
+    ungraded = result.grades.filter(pl.col("grade").is_null())
+    assert (
+        ungraded["person", "status"].rows()
+        == [("absent", "no submission")] * 2 + [("unread", "no review")] * 2
+    )
+    assert (
+        result.regrade["person"].to_list()[:2] == ["unread"] * 2 and "absent" not in result.regrade["person"]
+    )
+    assert result.reviewing.filter(rater="absent")["completion", "quality"].row(0) == (0, None)
+
+
+@pytest.mark.parametrize(
+    "cells, expected",
+    [
+        (["x", "y"], None),
+        (["yes", ""], [True, False]),
+        (["", "未提出"], [True, False]),
+        (["Submitted for grading", "No submission"], [True, False]),
+    ],
+)
+def test_ways_to_say_who_handed_in(room, frame, cells, expected):
+    ratings = frame(HEADER, "a,t,1", "a,u,2")
+    roster = frame("name,submitted", f"a,{cells[0]}", f"b,{cells[1]}")
+    if expected is None:
+        with pytest.raises(pw.InputError, match="neither yes nor no"):
+            room(ratings, roster=roster)
+    else:
+        assert room(ratings, roster=roster).members.table["submitted"].to_list() == expected
+
+
+def test_zeros_for_work_that_was_not_handed_in_are_left_out(room, frame):
+    ratings = frame("person,task,rater,score", "a,t1,b,3", "b,t1,a,2", "a,t2,b,0", "b,t2,a,1")
+    found = room(ratings, roster=frame("person,task,submitted", "a,t1,yes", "a,t2,no", "b,t1,yes"))
+    assert 0 not in found.ratings.score and len(found.ratings) == 3
+    assert found.ratings.reading.dropped["column"].to_list() == ["a, t2, rated by b"]
+
+
+def test_one_student_under_a_name_and_an_address(room, frame):
+    roster = frame(
+        "First name,Last name,Email", "Ann,Lee,a@x.invalid", "Bo,Kim,b@x.invalid", "Cy,Oh,c@x.invalid"
+    )
+    ratings = frame(HEADER, '"Lee, Ann",B@x.invalid,3', '"Lee, Ann",a@x.invalid,5', "bo kim,a@x.invalid,2")
+    assert sorted(room(ratings, roster=roster).ratings.score) == [2, 3]
+
+
+def test_a_name_that_the_roster_lacks_stops(room, frame):
+    with pytest.raises(pw.InputError, match='does not list "7"'):
+        room(frame(HEADER, "7,t,1", "008,t,2"), roster=frame("id", "007", "008"))
+
+
+def test_team_members_share_a_grade(frame):
+    scores = {"Red": 5, "Blue": 3, "Green": 1}
+    rows = [f"{team},{line.split(',')[0]},{score}" for team, score in scores.items() for line in TEAMS[1:]]
+    appeals = frame("person,grade,reason", "bob,2,did no work")
+    result = pw.grade(frame("team,rater,score", *rows), roster=frame(*TEAMS), appeals=appeals)
+    grade = dict(result.grades["person", "grade"].rows())
+    assert grade["ann"] > grade["cy"] == grade["di"] > grade["ed"] == grade["flo"] and grade["bob"] == 2
+    assert set(result.grades["reviews"]) == {4}
+    assert set(result.regrade["person"]) == set(scores)
+
+
+def test_a_team_column_in_the_ratings_counts_each_review_once(room, frame):
+    rows = "ann,Red,cy,4", "bob,Red,cy,4", "bob,Red,ann,5", "cy,Blue,ann,2", "cy,Blue,bob,3"
+    ratings = frame("person,team,rater,score", *rows)
+    assert len(room(ratings).ratings) == 5
+    table = room(ratings, team="team").ratings.table
+    assert table["person", "rater"].rows() == [("Blue", "ann"), ("Blue", "bob"), ("Red", "cy")]
+    with pytest.raises(pw.InputError, match="--team needs a column"):
+        room(ratings, team="table")
+
+
+def test_weights_multiply_each_criterion():
+    ratings = pw.simulate_ratings(persons=12, tasks=1, criteria=2).ratings
+    result = pw.grade(ratings, criterion_weights="Criterion1=3, criterion2=0")
+    first = ratings.filter(criterion="criterion1").group_by("person").agg(pl.col("score").mean() * 3)
+    assert result.grades["raw_mean"].to_list() == pytest.approx(first.sort("person")["score"].to_list())
+    assert result.grades["grade"].mean() == pytest.approx(first["score"].mean(), abs=0.4)
+
+
+@pytest.mark.parametrize(
+    "options, cause",
+    [
+        ({"criterion_weights": "style=2"}, 'no criterion "style"'),
+        ({"criterion_weights": "criterion1=-1"}, "not a weight"),
+        ({"criterion_weights": "criterion1=0,criterion2=0"}, "every criterion"),
+        ({"criterion_weights": "2,1"}, "takes pairs"),
+        ({"time_for": 0}, "--time-for must be"),
+        ({"pass_mark": 60}, "outside the grades' range"),
+        ({"assignment": "Essay"}, "goes with --moodle"),
+    ],
+)
+def test_bad_options(room, options, cause):
+    with pytest.raises(pw.InputError, match=cause):
+        room(pw.simulate_ratings(persons=9, tasks=1, criteria=2).ratings, **options)
+
+
+def test_names_and_numbers_may_hold_commas():
+    names = ["Style, tone", "Idea"]
+    assert pairs("--x", "idea=0,5,Style, tone=2", names, "criterion") == {"Idea": "0,5", "Style, tone": "2"}
