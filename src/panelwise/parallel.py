@@ -1,21 +1,35 @@
 """How many threads a fit may use, and the one path for running many independent fits."""
 
 import os
+import threading
+import time
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from contextvars import ContextVar, copy_context
+from typing import Any, TypeVar
 
 from panelwise.errors import InputError
-from panelwise.progress import announce
+from panelwise.progress import Listener, announce, listening
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
 
+_SECONDS_BETWEEN_ASKING = 0.5
+# Compiling a kernel cannot be interrupted, and must not hold up Ctrl-C.
+_SECONDS_TO_STOP = 2.0
+
+_share: ContextVar[int | None] = ContextVar("share", default=None)
+"""Inside a job of `run_each`, the threads that it may use."""
+
+
+class _Stopped(BaseException):
+    """Ends a job whose caller has gone. Like KeyboardInterrupt, it passes through `except Exception`."""
+
 
 def thread_count() -> int:
-    """The cores that this process may use, or NUMBA_NUM_THREADS where that is set."""
+    """The cores that this process may use, or NUMBA_NUM_THREADS; among many fits, this one's share."""
     from numba import config
 
-    return int(os.environ.get("NUMBA_NUM_THREADS") or config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    return _share.get() or int(os.environ.get("NUMBA_NUM_THREADS") or config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
 
 
 def run_each(
@@ -23,29 +37,115 @@ def run_each(
 ) -> list[Outcome | InputError]:
     """`function` of each job, in order, or the error of a job whose input was bad.
 
-    Threads do the work, unless the caller has chosen another backend with `joblib.parallel_config`.
+    Threads do the work and share the cores, unless the caller has chosen another backend with
+    `joblib.parallel_config`. A job that has jobs of its own runs them within its share. On Ctrl-C or
+    cancelling, running jobs stop at their next `announce`.
     """
     from joblib import Parallel, delayed
 
-    # Each fit already has two threads.
-    pool = Parallel(n_jobs=_jobs_at_once(), prefer="threads", return_as="generator")
+    backend, at_once = _choose_backend(len(jobs))
     outcomes: list[Outcome | InputError] = []
-    announce(stage, 0)
-    for outcome in pool(delayed(_attempt)(function, job) for job in jobs):
-        outcomes.append(outcome)
-        announce(stage, len(outcomes) / len(jobs))
+
+    def report() -> None:
+        announce(stage, len(outcomes) / max(len(jobs), 1))
+
+    report()
+    crew = _Threads(at_once, report) if getattr(backend, "supports_sharedmem", False) else _Workers(backend)
+    stream = Parallel(at_once, backend, return_as="generator")(
+        delayed(crew.attempt)(function, job) for job in jobs
+    )
+    try:
+        for outcome in stream:
+            outcomes.append(outcome)
+            report()
+    except BaseException as error:
+        crew.stop()
+        stream.throw(error)  # Lets joblib drop the jobs that have not begun.
+        raise
     return outcomes
 
 
-def _jobs_at_once() -> int | None:
-    from joblib.parallel import get_active_backend
+def _choose_backend(jobs: int) -> tuple[Any, int]:
+    """The backend, and how many jobs to run at once."""
+    from joblib.parallel import ThreadingBackend, get_active_backend
 
-    backend, chosen = get_active_backend(prefer="threads")
-    return chosen or (max(1, thread_count() // 2) if backend.uses_threads else -1)
+    if _share.get():
+        backend, chosen = ThreadingBackend(nesting_level=0), None
+    else:
+        # With a preference, joblib reports one job at a time whatever the caller chose.
+        backend, chosen = get_active_backend(prefer="threads")[0], get_active_backend()[1]
+    if not getattr(backend, "supports_sharedmem", False):
+        return backend, chosen or -1
+    return backend, max(1, min(jobs, backend.effective_n_jobs(chosen) if chosen else thread_count()))
 
 
-def _attempt(function: Callable[[Job], Outcome], job: Job) -> Outcome | InputError:
+class _Threads:
+    """Jobs in this process. They divide the cores, and pass their announcements on to the caller."""
+
+    def __init__(self, at_once: int, report: Callable[[], None]) -> None:
+        self._threads = max(1, thread_count() // at_once)
+        self._caller, self._report = copy_context(), report
+        self._stopped, self._running, self._change = False, 0, threading.Condition()
+
+    def attempt(self, function: Callable[[Job], Outcome], job: Job) -> Outcome | InputError:
+        self._count(1)
+        try:
+            return _attempt(function, job, self._threads, self._hear)
+        finally:
+            self._count(-1)
+
+    def stop(self) -> None:
+        with self._change:
+            self._stopped = True
+            self._change.wait_for(lambda: not self._running, _SECONDS_TO_STOP)
+
+    def _count(self, step: int) -> None:
+        with self._change:
+            self._running += step
+            self._change.notify_all()
+
+    def _hear(self, stage: str, fraction: float | None) -> None:
+        with self._change:
+            if self._stopped:
+                raise _Stopped
+            self._caller.run(self._report)
+
+
+class _Workers:
+    """Jobs in other processes, with a core each. joblib kills its own workers, but Dask's have to be told."""
+
+    def __init__(self, backend: Any) -> None:
+        self._stopped: Any = None
+        self._asked = -_SECONDS_BETWEEN_ASKING
+        if client := getattr(backend, "client", None):
+            from distributed import Event
+
+            self._stopped = Event(client=client)  # type: ignore[no-untyped-call]
+
+    def attempt(self, function: Callable[[Job], Outcome], job: Job) -> Outcome | InputError:
+        return _attempt(function, job, 1, self._hear)
+
+    def stop(self) -> None:
+        if self._stopped is not None:
+            self._stopped.set()
+
+    def _hear(self, stage: str, fraction: float | None) -> None:
+        if self._stopped is not None and time.monotonic() - self._asked >= _SECONDS_BETWEEN_ASKING:
+            if self._stopped.is_set():
+                raise _Stopped
+            self._asked = time.monotonic()
+
+
+def _attempt(
+    function: Callable[[Job], Outcome], job: Job, threads: int, listener: Listener
+) -> Outcome | InputError:
+    token = _share.set(threads)
     try:
-        return function(job)
+        with listening(listener):
+            announce("Starting")
+            return function(job)
     except InputError as error:
-        return error
+        # A traceback would keep the failed fit's arrays alive.
+        return InputError(*error.args)
+    finally:
+        _share.reset(token)

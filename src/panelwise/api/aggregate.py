@@ -1,12 +1,13 @@
 """`aggregate`: the right answers from a crowd."""
 
 from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, overload
 
 import numpy as np
 import polars as pl
 
+from panelwise.api.groups import Groups, side_tables
 from panelwise.api.result import Result
 from panelwise.api.surveys import (
     aligned,
@@ -14,6 +15,7 @@ from panelwise.api.surveys import (
     load_survey,
     load_truth,
     opening_lines,
+    sort_survey_options,
     survey_summary,
     survey_warnings,
 )
@@ -26,6 +28,7 @@ from panelwise.crowds.truth_serum import serum_columns
 from panelwise.errors import InputError
 from panelwise.tables.read import Source
 from panelwise.tables.reading import Reading
+from panelwise.tables.splitting import Split
 from panelwise.tables.text import counted
 
 _SHOWN = 10
@@ -134,9 +137,18 @@ class Answers(Result):
         return "\n".join(lines)
 
 
+@overload
+def aggregate(responses: Source, *, by: None = None, **options: Any) -> Answers: ...
+@overload
+def aggregate(responses: Source, *, by: str, **options: Any) -> Groups: ...
 def aggregate(
-    responses: Source, *, method: str = "auto", known: Source | None = None, **options: Any
-) -> Answers:
+    responses: Source,
+    *,
+    method: str = "auto",
+    known: Source | None = None,
+    by: str | None = None,
+    **options: Any,
+) -> Answers | Groups:
     """Find each question's answer from votes, predictions, probabilities, estimates or rankings.
 
     Parameters
@@ -147,6 +159,8 @@ def aggregate(
         The method's name, such as "surprisingly-popular" or "possible-worlds".
     known
         A table of question and truth for a few questions, from which `auto` calibrates itself.
+    by
+        A column, such as region. Each of its groups is fitted on its own, and the tables are combined.
     **options
         The methods' options, such as `seed` and `budget` (see `panelwise.crowds.settings.Settings`), and
         the table's, such as `share_of` (see `panelwise.tables.options.ResponseOptions`).
@@ -160,8 +174,9 @@ def aggregate(
     >>> crowd = aggregate("examples/simulated_survey.csv", method="surprisingly-popular")
     >>> overturned = crowd.answers.filter("overturned")
     """
-    if known is not None and method != "auto":
-        raise InputError(f"Only auto learns from --known. Leave it out, or leave out --method {method}.")
+    if by is not None:
+        return aggregate_groups(responses, by, method, known, options).fitted()
+    _check_known(method, known)
     survey, settings = load_survey(responses, [method], options)
     if known is None:
         return Answers(survey, method, settings)
@@ -173,3 +188,24 @@ def aggregate(
         values = np.where(values == NOT_AN_OPTION, np.nan, values)
     warnings = (*reading.warnings, *truth.warnings)
     return Answers(replace(survey, known=values), method, settings, reading, warnings=warnings)
+
+
+def aggregate_groups(
+    responses: Source, by: str, method: str, known: Source | None, options: dict[str, Any]
+) -> Groups:
+    """The groups, read but not yet fitted, so that a caller who will save them fits each only once."""
+    _check_known(method, known)
+    split = Split(responses, by, sort_survey_options([method], options)[1])
+    own = side_tables(split, {} if known is None else {"known": known}, or_whole=True)
+    if split.codes is not None:
+        options = options | {"codes": split.whole(split.codes)}
+    jobs = {
+        name: partial(aggregate, part, method=method, **own[name], **options)
+        for name, part in split.parts.items()
+    }
+    return Groups(split, jobs, ("answers", "respondents"))
+
+
+def _check_known(method: str, known: Source | None) -> None:
+    if known is not None and method != "auto":
+        raise InputError(f"Only auto learns from --known. Leave it out, or leave out --method {method}.")

@@ -18,10 +18,10 @@ from panelwise.tables.reading import Reading
 from panelwise.tables.text import counted
 
 
-def load_survey(
-    source: Source, methods: Sequence[str], options: Mapping[str, Any]
-) -> tuple[Survey, Settings]:
-    """Sort keywords into the methods' options and the table's, and read the table."""
+def sort_survey_options(
+    methods: Sequence[str], options: Mapping[str, Any]
+) -> tuple[Settings, dict[str, Any]]:
+    """Sort keywords into the methods' options and the table's."""
     for name in methods:
         check_name(name)
     ours = {field.name for field in fields(Settings)}
@@ -29,7 +29,14 @@ def load_survey(
         choices = ", ".join(sorted([*ours, *ResponseOptions.__annotations__]))
         raise InputError(f"There is no option {min(unknown)!r}. Choose from: {choices}.")
     settings = Settings(**{name: value for name, value in options.items() if name in ours})
-    reading = {name: value for name, value in options.items() if name not in ours}
+    return settings, {name: value for name, value in options.items() if name not in ours}
+
+
+def load_survey(
+    source: Source, methods: Sequence[str], options: Mapping[str, Any]
+) -> tuple[Survey, Settings]:
+    """Read the table for these methods."""
+    settings, reading = sort_survey_options(methods, options)
     numeric = bool(methods) and all(name != "auto" and "numbers" in METHODS[name].kinds for name in methods)
     return Survey(read_responses(source, **reading), prefer_numbers=numeric), settings
 

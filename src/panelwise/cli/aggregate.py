@@ -21,6 +21,7 @@ def aggregate(
     *,
     method: Annotated[str, Parameter(help=f"One of: {', '.join(METHODS)}.")] = "auto",
     known: Path | None = None,
+    by: str | None = None,
     output: Output = Output(),
     settings: MethodSettings = None,
     reading: TableOptions = None,
@@ -33,6 +34,12 @@ def aggregate(
         The file of responses.
     known
         A file of question and truth for a few questions, from which auto calibrates itself.
+    by
+        A column, such as region. Each of its groups is fitted on its own, into its own folder.
     """
     options = vars(settings or Settings()) | (reading or {})
+    if by is not None:
+        from panelwise.api.aggregate import aggregate_groups
+
+        return run(lambda: aggregate_groups(responses, by, method, known, options), output)
     return run(lambda: panelwise.aggregate(responses, method=method, known=known, **options), output)

@@ -16,6 +16,7 @@ def grade(
     ratings: list[Path],
     /,
     *,
+    by: str | None = None,
     seed: int = 1,
     output: Output = Output(),
     model: Annotated[ModelOptions | None, Parameter(name="*", group="The model")] = None,
@@ -28,8 +29,14 @@ def grade(
     ----------
     ratings
         The file of ratings.
+    by
+        A column, such as course. Each of its groups is graded on its own, into its own folder.
     seed
         The seed for random numbers.
     """
     options: dict[str, Any] = {**(model or {}), **(classroom or {}), **(reading or {})}
+    if by is not None:
+        from panelwise.api.grade import grade_groups
+
+        return run(lambda: grade_groups(ratings, by, seed, options), output)
     return run(lambda: panelwise.grade(ratings, seed=seed, **options), output)

@@ -51,7 +51,8 @@ def run(job: Callable[[], "Result"], output: Output) -> int:
             result = job()
             result.save(output.out, report=not output.no_report, language=output.language)
     print(_printable(f"{result}\n\nResults are in {output.out}"))
-    return 0 if result.summary.get("converged", True) else 3
+    summary = result.summary
+    return 2 if summary.get("failed_groups") else 0 if summary.get("converged", True) else 3
 
 
 def _printable(text: str) -> str:

@@ -9,3 +9,5 @@ OPTIONS = 1_000
 """Possible answers to one question."""
 EXPANDED = 5_000_000
 """Elements or observations that a FACETS specification's ranges and repeats may stand for."""
+GROUPS = 5_000
+"""Groups that --by may split a table into."""

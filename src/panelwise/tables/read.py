@@ -191,11 +191,16 @@ def _responses(grid: Grid, ledger: Ledger, options: ResponseOptions) -> Response
     return checked_responses(votes, options, ledger)
 
 
-def _codes(grid: Grid, options: ResponseOptions, ledger: Ledger) -> Codes:
-    """The labels in --codes or, for a survey exported as numbers, in NAME.codes.csv beside it."""
+def codes_source(grid: Grid, options: Mapping[str, Any], ledger: Ledger) -> Source | None:
+    """The labels' table: --codes or, for a survey exported as numbers, NAME.codes.csv beside it."""
+    if options.get("codes") is not None:
+        return options["codes"]
     beside = [path.with_suffix(".codes.csv") for path in ledger.paths if grid.coded]
-    path = options.get("codes") or next(filter(Path.is_file, beside), None)
-    if path is None:
+    return next(filter(Path.is_file, beside), None)
+
+
+def _codes(grid: Grid, options: ResponseOptions, ledger: Ledger) -> Codes:
+    if (path := codes_source(grid, options, ledger)) is None:
         return {}
     roles = ("question", "code", "label")
     table, reading = read_table(path, dict.fromkeys(roles, ()), required=roles)

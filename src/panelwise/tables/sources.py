@@ -25,6 +25,7 @@ from panelwise.tables.header import find_table
 from panelwise.tables.ledger import ROWS_PER_FILE, Ledger
 from panelwise.tables.marks import Marks
 from panelwise.tables.options import RatingOptions
+from panelwise.tables.parts import Part
 from panelwise.tables.roles import bare_key
 
 Source: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | pl.DataFrame | Any
@@ -46,6 +47,8 @@ def load(
 
     `expected` are headers to look for, beyond the usual ones and those in `options`.
     """
+    if isinstance(source, Part):
+        return source.opened()
     ledger = Ledger()
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         grids = [frames.from_polars(source if isinstance(source, pl.DataFrame) else source.collect())]
