@@ -17,7 +17,7 @@ from panelwise.classroom.worth import worth_adjusting
 from panelwise.ratings.simulation import blank_ratings
 
 REVIEW = [*WORK, "rater"]
-FOLDS = 10
+FOLDS, REFITS = 10, 3
 
 
 def refitted(ratings):
@@ -27,7 +27,7 @@ def refitted(ratings):
     fold = (pl.struct(WORK).hash(1) % FOLDS + pl.int_range(pl.len()).over(WORK)) % FOLDS
     plain = (pl.col("total").sum() - pl.col("total")) / (pl.len() - 1)
     quick, parts = quick.with_columns(fold=fold, plain=plain.over(WORK)), []
-    for (_,), held in quick.group_by("fold"):
+    for (_,), held in quick.filter(pl.col("fold") < REFITS).group_by("fold"):
         grades = pw.grade(ratings.join(held, REVIEW, "anti")).grades
         parts.append(held.join(grades.select(*WORK, "grade"), WORK).drop_nulls("grade"))
     errors = ((pl.col("plain", "grade_without", "grade") - pl.col("total")) ** 2).mean().sqrt()
@@ -61,21 +61,21 @@ def seconds(persons):
 
 
 def main():
-    classes = {"simulated": pw.simulate_ratings(persons=100, tasks=2, reviews=3).ratings}
-    for name in ["auckland_peer", "mooc_peer"] * REAL.is_dir():
-        table = pl.read_csv(REAL / f"{name}.csv", infer_schema_length=None).with_columns(task=pl.lit(""))
-        classes[name] = table
-    print(
-        "| Class | Plain mean | Quick check | Real refits | Correlation of the two |\n|---|---|---|---|---|"
-    )
-    for name, ratings in classes.items():
-        print("| {} | {:.2f} | {:.2f} | {:.2f} | {:.3f} |".format(name, *refitted(ratings)), flush=True)
-    print('\n| Students | Signal | "no signal" | "helps" | Any hint of favours |\n|---|---|---|---|---|')
+    print('| Students | Signal | "no signal" | "helps" | Any hint of favours |\n|---|---|---|---|---|')
     for persons, signal in (20, 0), (100, 0), (20, 1), (100, 1):
         print("| {} | {} | {:.0%} | {:.0%} | {:.0%} |".format(persons, signal, *alarms(persons, signal)))
     print("\n| Reviews | CPU seconds |\n|---|---|")
     for persons in 300, 6_250, 62_500:
         print("| {:,} | {:.2f} |".format(*seconds(persons)))
+    classes = {"simulated": pw.simulate_ratings(persons=100, tasks=2, reviews=3).ratings}
+    for name in ["auckland_peer", "mooc_peer"] * REAL.is_dir():
+        table = pl.read_csv(REAL / f"{name}.csv", infer_schema_length=None).with_columns(task=pl.lit(""))
+        classes[name] = table
+    print(
+        "\n| Class | Plain mean | Quick check | Real refits | Correlation of the two |\n|---|---|---|---|---|"
+    )
+    for name, ratings in classes.items():
+        print("| {} | {:.2f} | {:.2f} | {:.2f} | {:.3f} |".format(name, *refitted(ratings)), flush=True)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import polars as pl
 
 import panelwise as pw
 
-STUDENTS, REVIEWS, CLASSES = 60, 3, 100
+STUDENTS, REVIEWS, CLASSES = 60, 3, 40
 
 
 def roster(size):

@@ -80,8 +80,8 @@ def test_common_works_link_single_reviews():
     assert "not all raters are linked" in str(pw.plan(roster(20), 1))
     result = pw.plan(roster(20), 1, common=2)
     assert result.summary["subsets"] == 1
-    # All but its author, and the one whom its author reviews.
-    assert sorted(Counter(result.plan["person"]).values())[-2:] >= [17, 17]
+    # All but its author, and those whom its author reviews.
+    assert sorted(Counter(result.plan["person"]).values())[-2] >= 17
     assert_keeps_the_rules(result.plan, roster(20))
 
 

@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -125,13 +126,15 @@ def links(task: Task, pairs: list[Pair]) -> list[Pair]:
     """One more review for each group that is cut off from the largest, where the rules allow one."""
     subset, chosen = subsets_of(pairs), set(pairs)
     [(largest, _)] = Counter(subset).most_common(1)
-    works = sorted({work for (_, work), at in zip(pairs, subset, strict=True) if at == largest})
+    inside = [pair for pair, at in zip(pairs, subset, strict=True) if at == largest]
+    raters, works = (sorted(set(side)) for side in zip(*inside, strict=True))
     added: dict[int, Pair] = {}
-    for (rater, _), at in zip(pairs, subset, strict=True):
+    for (rater, work), at in zip(pairs, subset, strict=True):
         if at != largest and at not in added:
-            for work in [work for work in works if task.allows(rater, work, chosen)][:1]:
-                added[at] = rater, work
-                chosen.add(added[at])
+            options = chain(((rater, other) for other in works), ((other, work) for other in raters))
+            if pair := next((pair for pair in options if task.allows(*pair, chosen)), None):
+                added[at] = pair
+                chosen.add(pair)
     return list(added.values())
 
 
