@@ -87,6 +87,12 @@ def test_reviews_needed_follow_spearman_brown(sparse):
     assert (forecast[3], forecast[6]) == pytest.approx((now, 2 * now / (1 + now)), abs=1e-4)
 
 
+def test_single_marking_gives_no_forecast():
+    found = assert_sound(pw.grade(table_of(Setting("", 20, criteria=3, raters=1)), **JMLE).estimates)
+    assert found.reviews_needed.is_empty()
+    assert found.flags.is_empty()
+
+
 def test_bias_against_a_group_is_found(panel):
     table, estimates = panel
     found = Diagnosis(estimates).bias

@@ -162,6 +162,8 @@ class Diagnosis:
             found.append(f"{counted(len(failed), 'way')} in which the model misses the ratings (checks.csv)")
         if found:
             lines.append(f"Also see {' and '.join(found)}.")
+        if self.reviews_needed.is_empty():
+            return [*lines, "With one review of each work, there is no telling what more would gain."]
         figures = self.reviews_needed.filter(pl.col("reviews").is_in([2, 3, 5, 10])).rows()
         listed = ", ".join(f"{reliability:.2f} with {reviews}" for reviews, reliability in figures)
         return [*lines, f"Reliability to expect: {listed} reviews of each work."]

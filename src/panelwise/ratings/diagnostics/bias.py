@@ -24,7 +24,7 @@ _FEWEST_REVIEWS = 3
 _MOST_STEPS = 30
 _SETTLED = 1e-3
 # A total at the floor or ceiling has no finite shift, so it is moved in by this part of a step, as in FACETS.
-_EXTREME = 0.3
+_EXTREME = 0.5
 _SCHEMA = (
     dict.fromkeys(["rater", "facet", "element"], pl.String)
     | {"ratings": pl.Int64}

@@ -72,7 +72,10 @@ def reviews_needed(design: Design, reliability: float) -> pl.DataFrame:
     signal = worths[:, None] * counts
     worth = np.interp(reliability, (signal / (1 + signal)) @ works / works.sum(), worths)
     reviews = np.union1d(_REVIEWS, counts[np.argmax(works)]).astype(np.int64)
-    return pl.DataFrame({"reviews": reviews, "reliability": reviews * worth / (1 + reviews * worth)})
+    table = pl.DataFrame({"reviews": reviews, "reliability": reviews * worth / (1 + reviews * worth)})
+    # With one review of everything that is measured, only the prior tells quality from noise.
+    repeated = len(design.levels(WORK + RATER)) > len(design.levels(design.model.effects[0].facet))
+    return table if repeated else table.clear()
 
 
 def _reviews(design: Design) -> Floats:

@@ -67,7 +67,8 @@ def separation(estimates: Estimates) -> pl.DataFrame:
 
 def _standardised(mean_square: Floats, variance: Floats) -> Floats:
     """Wilson and Hilferty's cube root, which makes a mean square about standard normal."""
-    spread = np.sqrt(np.maximum(variance, 0))
+    # The transformation misleads below one degree of freedom, which is a variance of 2.
+    spread = np.sqrt(np.clip(variance, 0, 2))
     return np.asarray(ratio(3 * (np.cbrt(mean_square) - 1), spread) + spread / 3)
 
 

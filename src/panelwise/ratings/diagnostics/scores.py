@@ -30,7 +30,7 @@ def category_use(residuals: Residuals) -> pl.DataFrame:
                 (used / residuals.moments.variance[rows]) @ (chances * squares),
             ]
             sums += np.array([*(np.bincount(category, each, len(scores)) for each in observed), *expected])
-        count, used, measures, squares, expected_count, expected_measures, expected_squares = sums
+        count, fitted, measures, squares, expected_count, expected_measures, expected_squares = sums
         tasks, criteria = (set(names) for names in zip(*whole.scale.items, strict=True))
         columns = {
             "scale": design.scales.index(whole.scale) + 1,
@@ -39,10 +39,10 @@ def category_use(residuals: Residuals) -> pl.DataFrame:
             "score": scores,
             "count": count.astype(np.int64),
             "share": count / count.sum(),
-            "expected_count": expected_count + count - used,
-            "average_measure": ratio(measures, used),
+            "expected_count": expected_count + count - fitted,
+            "average_measure": ratio(measures, fitted),
             "expected_measure": ratio(expected_measures, expected_count),
-            "outfit": ratio(squares, expected_squares * (used > 0)),
+            "outfit": ratio(squares, expected_squares * (fitted > 0)),
         }
         tables.append(pl.DataFrame(columns, nan_to_null=True))
     return pl.concat(tables)
