@@ -125,6 +125,15 @@ def test_known_answers_are_shared_unless_they_name_groups(segments):
     assert '--known has no rows for region "0"' in both.summary["warnings"][0]
 
 
+def test_a_coded_survey_keeps_its_labels(tmp_path):
+    sample = Path(__file__).parents[1] / "tables" / "samples" / "qualtrics_sp_values.tsv"
+    text = sample.read_text(encoding="utf-16")
+    (tmp_path / "export.tsv").write_text(text.replace("UserLanguage", "Panel", 1), encoding="utf-16")
+    (tmp_path / "export.codes.csv").write_bytes(sample.with_suffix(".codes.csv").read_bytes())
+    panels = pw.aggregate(tmp_path / "export.tsv", by="Panel", method="majority")
+    assert_frame_equal(panels.answers.drop("Panel"), pw.aggregate(sample, method="majority").answers)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

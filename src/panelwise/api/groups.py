@@ -80,7 +80,7 @@ class Groups(Result):
         return self
 
     def group(self, name: object) -> Any:
-        """One group's whole result, draws included. It is fitted again, and raises its error if it has one."""
+        """One group's whole result, draws included. It is fitted again, so a failed one raises its error."""
         if str(name) not in self._jobs:
             raise InputError(f"There is no group {quoted(str(name))}. Choose from {listed(self._jobs)}.")
         return self._jobs[str(name)]()

@@ -1,7 +1,7 @@
 """`panelwise aggregate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
@@ -37,7 +37,7 @@ def aggregate(
     by
         A column, such as region. Each of its groups is fitted on its own, into its own folder.
     """
-    options = vars(settings or Settings()) | (reading or {})
+    options: dict[str, Any] = vars(settings or Settings()) | (reading or {})
     if by is not None:
         from panelwise.api.aggregate import aggregate_groups
 

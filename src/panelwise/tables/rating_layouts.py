@@ -50,7 +50,7 @@ def find_marks(grid: Grid, options: RatingOptions, ledger: Ledger, *, staff: boo
         marks.scales |= _scales_in_names(marks["criterion"].used())
         if is_log and "criterion" not in roles:
             marks.columns["criterion"] = Column.constant(name, len(grid))
-        roles.note_unused()
+        roles.note_unused(judges.flag_columns(grid, roles) if is_log else ())
     else:
         marks = Wide(grid, roles, options, ledger, staff=staff).marks(score_columns)
     marks.further, marks.decimal = further, grid.decimal

@@ -76,7 +76,7 @@ class Split:
         return Part(grid, ledger)
 
     def divided(self, source: Source, option: str, *, or_whole: bool = False) -> dict[str, Part]:
-        """Each group's rows of a side table. With `or_whole`, one that lacks the column goes to every group."""
+        """Each group's rows of a side table. With `or_whole`, one that lacks the column goes to all."""
         whole = self.whole(source)
         grid, ledger = whole.opened()
         if (place := Roles(grid, ledger).place_of(self.header)) is None:

@@ -28,7 +28,6 @@ class Job:
     form: Form
     data: Questions
     seed: int
-    progress: float = 0.0
 
 
 def fit_alone(job: Job) -> tuple[Summary, Convergence]:
@@ -40,7 +39,7 @@ def fit_alone(job: Job) -> tuple[Summary, Convergence]:
     while True:
         fresh = zeros(sweeps, 1, form.size)
         for first in range(0, sweeps, _FIRST_SWEEPS):
-            announce(STAGE, job.progress)
+            announce(STAGE)
             chains.advance(fresh[first : first + _FIRST_SWEEPS], _JUMPS, traits, traits)
         draws = np.concatenate([draws, fresh[:, 0]])
         error, size, rhat = _diagnose(form, draws)

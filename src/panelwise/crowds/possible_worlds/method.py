@@ -33,7 +33,7 @@ def possible_worlds(survey: Survey, settings: Settings) -> Verdict:
         form = form_of(variant, group.options.shape[1])
         for place, key in enumerate(group.keys.tolist()):
             if key not in jobs:
-                jobs[key] = Job(form, group.only(place), settings.seed, len(jobs) / len(survey.question))
+                jobs[key] = Job(form, group.only(place), settings.seed)
     fits = {}
     for key, outcome in zip(jobs, run_each(fit_alone, list(jobs.values()), STAGE), strict=True):
         if isinstance(outcome, InputError):

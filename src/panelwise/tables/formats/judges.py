@@ -21,19 +21,22 @@ def recognises(grid: Grid, roles: Roles) -> bool:
     )
 
 
+def flag_columns(grid: Grid, roles: Roles) -> list[int]:
+    """The columns that say whether a call failed."""
+    keys = {place: header_key(grid.headers[place]) for place in roles.free()}
+    return [place for place, key in keys.items() if _FAILED.fullmatch(key) or _WORKED.fullmatch(key)]
+
+
 def without_failures(grid: Grid, roles: Roles, ledger: Ledger) -> Grid:
     """Leave out the calls that are flagged as failed, whatever score stands in for theirs."""
     failed = np.zeros(len(grid), np.bool_)
-    for place in roles.free():
-        key = header_key(grid.headers[place])
-        if _FAILED.fullmatch(key):
+    for place in flag_columns(grid, roles):
+        if _FAILED.fullmatch(header_key(grid.headers[place])):
             flagged = grid[place].where(
                 lambda text: not is_missing(text) and text != "None" and yes_no(text) is not False
             )
-        elif _WORKED.fullmatch(key):
-            flagged = grid[place].where(lambda text: yes_no(text) is False)
         else:
-            continue
+            flagged = grid[place].where(lambda text: yes_no(text) is False)
         ledger.drop(
             flagged & ~failed,
             grid.rows,
