@@ -1,0 +1,103 @@
+"""The folders depend on each other one way only, and starting up loads nothing heavy."""
+
+import ast
+import subprocess
+import sys
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+import panelwise
+
+PACKAGE = Path(panelwise.__file__).parent
+
+# A part may import those in earlier layers, but not its neighbours in the same one.
+LAYERS = [
+    ["errors"],
+    ["progress"],
+    ["parallel"],
+    ["tables"],
+    ["sampling"],
+    ["ratings", "crowds"],
+    ["classroom"],
+    ["report"],
+    ["api"],
+    ["plots"],
+    ["__init__"],
+    ["app"],
+    ["cli"],
+    ["__main__"],
+]
+HEIGHT = {part: height for height, layer in enumerate(LAYERS) for part in layer}
+
+
+def may_import(part, other):
+    if (part, other) == ("classroom", "crowds"):
+        return False
+    # The package itself loads its names on first use, which is how a saved fit grades and a report plots.
+    return part == other or HEIGHT[other] < HEIGHT[part] or (part, other) == ("api", "__init__")
+
+
+def imported_parts(code, package):
+    """The line and the part of each import from this package, even inside a function or for typing only."""
+    for node in ast.walk(ast.parse(code)):
+        if isinstance(node, ast.Import):
+            names = [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            names = [f"{module}.{alias.name}" for alias in node.names]
+        else:
+            continue
+        for name in names:
+            top, part, *_ = *name.split("."), "__init__"
+            if top == "panelwise" and part != "__version__":
+                yield node.lineno, part if part in HEIGHT else "__init__"
+
+
+def violations(code, path):
+    part, package = Path(path.parts[0]).stem, ".".join(["panelwise", *path.parent.parts])
+    return [
+        f"{path.as_posix()}:{line} imports {other}"
+        for line, other in imported_parts(code, package)
+        if not may_import(part, other)
+    ]
+
+
+def test_every_part_has_a_layer():
+    assert {Path(path.relative_to(PACKAGE).parts[0]).stem for path in PACKAGE.rglob("*.py")} == set(HEIGHT)
+
+
+def test_imports_go_one_way():
+    sources = {path.relative_to(PACKAGE): path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py")}
+    assert [found for path, code in sources.items() for found in violations(code, path)] == []
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        ("tables/a.py", "def late():\n    from panelwise.api.grade import grade"),
+        ("tables/a.py", "from panelwise import grade"),
+        ("ratings/a.py", "import panelwise"),
+        ("ratings/jmle/a.py", "from ...crowds import survey"),
+        ("crowds/a.py", "from panelwise import ratings"),
+        ("crowds/a.py", "import panelwise.classroom.roster"),
+        ("classroom/a.py", "from panelwise.crowds.survey import Survey"),
+        ("parallel.py", "from .tables import text"),
+    ],
+)
+def test_a_wrong_import_is_found_however_it_is_written(path, code):
+    assert len(violations(code, Path(path))) == 1
+
+
+def test_starting_and_help_load_nothing_heavy():
+    code = """
+import contextlib, io, sys
+import panelwise
+from panelwise.cli import main
+with contextlib.redirect_stdout(io.StringIO()):
+    assert [main([*command, "--help"]) for command in ([], ["grade"], ["aggregate"])] == [0, 0, 0]
+print(*sorted({"numpy", "polars", "numba", "matplotlib", "scipy"}.intersection(sys.modules)))
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout.strip()) == (0, ""), done.stderr
