@@ -112,3 +112,18 @@ def test_the_workbook_keeps_text_as_text():
     assert fastexcel.read_excel(data).load_sheet("grades").to_polars().equals(table.fill_nan(None))
     sheet = zipfile.ZipFile(io.BytesIO(data)).read("xl/worksheets/sheet1.xml")
     assert b"<f>" not in sheet and b"hyperlink" not in sheet
+
+
+@pytest.mark.parametrize("title", ["Homework", "Team", "Presenter", "レポート"])
+def test_a_canvas_assignment_may_have_any_name(room, tmp_path, title):
+    export = tmp_path / "export.csv"
+    export.write_text(CANVAS.read_text().replace("Lab report", title), encoding="utf-8")
+    [book] = room(ratings(["7001", "7002"]), canvas=export, assignment=title).gradebooks
+    assert book.filled(grades(["7001"], [3]), NO_MARKS, "en")[f"{title} (3301)"].to_list() == [
+        "15.00",
+        "3.00",
+    ]
+
+
+def test_a_canvas_export_serves_as_a_roster():
+    assert set(pw.plan(CANVAS, 2).plan["rater"]) == {"7001", "7002", "7003", "7004", "7005"}

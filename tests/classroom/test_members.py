@@ -113,3 +113,9 @@ def test_bad_options(room, options, cause):
 def test_names_and_numbers_may_hold_commas():
     names = ["Style, tone", "Idea"]
     assert pairs("--x", "idea=0,5,Style, tone=2", names, "criterion") == {"Idea": "0,5", "Style, tone": "2"}
+
+
+def test_a_roster_row_with_no_task_stands_for_every_task(room, frame):
+    ratings = frame("person,task,rater,score", "a,t1,x,3", "a,t2,x,2")
+    table = room(ratings, roster=frame("person,task,submitted", "a,t1,yes", "b,,no")).members.table
+    assert table["submitted"].to_list() == [True, None, False, False]

@@ -166,18 +166,21 @@ def _enrolled(ratings: Ratings, roster: Roster) -> tuple[pl.DataFrame, Ratings, 
 
 
 def _by_task(rows: pl.DataFrame, listed_tasks: pl.Series, tasks: list[str], sheet: Sheet) -> pl.DataFrame:
-    """A roster may list tasks still to come, and need not list every task for everyone."""
+    """A roster may list tasks still to come. A row with no task stands for those that the student lacks."""
     spelled = (
         sheet.tasks(tasks) if tasks == [""] else respelled(Column.of(listed_tasks), tasks).series("task")
     )
     if not spelled.is_in(tasks).any():
         raise sheet.error(f"none of its tasks is in the ratings. Use {listed(tasks)}.", role="task")
-    everyone = rows.group_by("person").agg(usual=pl.col("team").sort(nulls_last=True).first())
-    table = everyone.join(pl.DataFrame({"task": tasks}), how="cross").join(
-        rows.with_columns(spelled), WORK, "left"
+    rows = rows.with_columns(spelled)
+    usual = rows.group_by("person").agg(
+        usual_team=pl.col("team").min(), usually=pl.col("submitted").filter(pl.col("task") == "").first()
     )
+    table = usual.join(pl.DataFrame({"task": tasks}), how="cross").join(rows, WORK, "left")
+    has_no_teams = pl.col("team").count().over("task") == 0
     return table.with_columns(
-        team=pl.when(pl.col("team").count().over("task") == 0).then("usual").otherwise("team")
+        team=pl.when(has_no_teams).then("usual_team").otherwise("team"),
+        submitted=pl.coalesce("submitted", "usually"),
     )
 
 

@@ -37,14 +37,25 @@ class Roster:
     A student has one row, or one for each task where there is a task column.
     """
 
-    def __init__(self, source: Source, option: str, *, person: str | None = None, team: str | None = None):
-        roles = {role: words for role, words in _ROLES.items() if not (team and role == "team")}
+    def __init__(
+        self,
+        source: Source,
+        option: str,
+        *,
+        person: str | None = None,
+        team: str | None = None,
+        gradebook: bool = False,
+    ) -> None:
+        # A gradebook's assignment may be called Homework or Team, and is neither a task nor a team column.
+        roles = {} if gradebook else {role: _ROLES[role] for role in _ROLES if not (team and role == "team")}
         table, reading = read_table(source, roles, named={"person": person}, keep_others=True)
         if team:
             named = [table[header] for header in table.columns if header_key(header) == header_key(team)]
             table = table.drop("team", strict=False).with_columns(
                 column.alias("team") for column in named[:1]
             )
+        if gradebook:
+            table = table.rename(lambda header: "person" if header.casefold() == "person" else header)
         self.sheet = Sheet(table, reading, option)
         headers = {bare_key(header): header for header in reversed(table.columns[1:])}
         ids = [table[headers[key]] for key in sorted(headers.keys() & _IDS.keys(), key=_IDS.__getitem__)]
@@ -61,10 +72,10 @@ class Roster:
                 f'no column among {listed(table.columns[1:])} says who the students are. Head one "person".'
             )
         keys = pl.DataFrame([_keys(column) for column in ids])
-        # Canvas puts rows about the assignments, which are nobody's, above the students.
+        # Canvas puts rows about the assignments above the students, and a test student below them.
         is_student = keys.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
         if {"student", "id", "section"} <= headers.keys() and "Points Possible" in table[headers["student"]]:
-            is_student = table[headers["id"]].is_not_null()
+            is_student = table[headers["id"]].is_not_null() & (table[headers["student"]] != "Student, Test")
         if not is_student.any():
             raise self.sheet.error("there are no students in it. Give a row for each.")
         self.preamble = table.filter(~is_student)

@@ -46,7 +46,7 @@ class Gradebook(ABC):
     file_name: str
 
     def __init__(self, source: Source, option: str, members: Members, assignment: Assignment) -> None:
-        self.roster = Roster(source, option)
+        self.roster = Roster(source, option, gradebook=True)
         self.warnings: list[str] = []
         self._tasks = members.ratings.facet("task").names
         self._titles = _titles(assignment, self._tasks)
