@@ -126,4 +126,4 @@ def test_a_canvas_assignment_may_have_any_name(room, tmp_path, title):
 
 
 def test_a_canvas_export_serves_as_a_roster():
-    assert set(pw.plan(CANVAS, 2).plan["rater"]) == {"7001", "7002", "7003", "7004", "7005"}
+    assert set(pw.plan(CANVAS, 2).plan["rater"]) == {f"00700{n}" for n in range(1, 6)}
