@@ -128,8 +128,8 @@ def priors(_):
         return chosen | {"ability": pw.Prior(mean_sd=0, sd=1)}
 
     choices = {"learned": "learned", "fixed at the truth": fixed(1)}
-    choices |= {"5 times too narrow": fixed(0.2), "5 times too wide": fixed(5)}
-    classes = [simulated("uto-ueno", 30, 3, None, 4, seed) for seed in range(20)]
+    choices |= {"3 times too narrow": fixed(1 / 3), "3 times too wide": fixed(3)}
+    classes = [simulated("uto-ueno", 30, 3, None, 4, seed) for seed in range(10)]
     rows = [[name, *rmse([errors(truth, choice) for truth in classes])] for name, choice in choices.items()]
     show("RMSE under each prior", ["Priors", "Abilities", "Rater parameters", "Chances"], rows)
 

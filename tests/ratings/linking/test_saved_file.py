@@ -48,6 +48,12 @@ def test_version_1_of_jmle_gives_the_measure_that_matches_the_total():
     assert (odds @ range(1, 5) / odds.sum(axis=1)).sum() == pytest.approx(5, abs=1e-3)
 
 
+def test_new_work_with_only_extreme_scores_still_gets_an_interval():
+    works = [NEW_WORK.with_columns(person=pl.lit(name), score=score) for name, score in [("a", 1), ("b", 4)]]
+    grades = pw.load(JMLE).score(pl.concat(works)).grades
+    assert (grades["high"] - grades["low"]).min() > 1
+
+
 @pytest.mark.parametrize("path", [AUTO, JMLE])
 def test_nothing_is_lost_between_reading_and_writing(path):
     saved = pw.load(path)

@@ -90,7 +90,7 @@ class Equations:
 
     def _gather(self, by_location: Floats, by_step: Floats) -> Floats:
         totals = np.bincount(self.rows.ravel(), by_location.ravel(), self.size)
-        return np.asarray(totals + np.bincount(self.step_rows.ravel(), by_step.ravel(), self.size))
+        return np.asarray(totals + np.bincount(self.step_rows.ravel(), by_step.ravel(), self.size), float)
 
     def _matrix(self, columns: NDArray[np.intp], values: Floats) -> sparse.csr_array:
         starts = np.arange(0, columns.size + 1, len(columns))

@@ -16,7 +16,7 @@ from panelwise.ratings.jmle.solve import solve
 from panelwise.ratings.pool import Pool
 from panelwise.ratings.prediction import Floats
 from panelwise.ratings.totals import ADJUSTMENT
-from panelwise.tables.text import listed
+from panelwise.tables.text import counted, listed
 
 _NINETY_PERCENT = 1.6448536
 # With fewer ratings than this for each parameter, JMLE's measures are stretched by a quarter or more.
@@ -91,8 +91,9 @@ class JmleEstimates(Estimates):
         )
         if used < _FEW_RATINGS * measured:
             warnings.append(
-                f"JMLE found {measured:,} measures from only {used:,} ratings. With so few, it stretches the "
-                "measures and its intervals are too narrow. For grades, leave out --estimator jmle."
+                f"JMLE found {counted(measured, 'measure')} from only {counted(used, 'rating')}. With so "
+                "few, it stretches the measures and its intervals are too narrow. For grades, leave out "
+                "--estimator jmle."
             )
         return warnings
 
