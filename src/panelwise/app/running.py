@@ -1,5 +1,7 @@
 """Run a command for the page."""
 
+import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -38,7 +40,7 @@ class Runner:
             view |= _to_mark(result)
         if order.command == "plan":
             view["table"] = shown(result.plan, _PLAN_ROWS)
-        view["files"] = [name + ".zip" * isinstance(content, dict) for name, content in files.items()]
+        view["files"] = [name + ".zip" * isinstance(content, Mapping) for name, content in files.items()]
         return Outcome(view, files)
 
 
@@ -53,8 +55,19 @@ def _result(order: Order) -> Result:
                 "marks on the page and add them to the file."
             )
         options["staff"] = _typed_marks(order)
-    result: Result = getattr(pw, order.command)(order.paths, **options)
+    try:
+        result: Result = getattr(pw, order.command)(order.paths, **options)
+    except InputError as error:
+        raise InputError(_in_the_page_s_terms(str(error), order)) from None
     return result
+
+
+def _in_the_page_s_terms(message: str, order: Order) -> str:
+    """Typed marks are the only frame, and the user has seen neither its rows nor any file of them."""
+    if place := re.match(r'the table, row (\d+)(, column "\w+")?', message):
+        work = ", ".join(filter(None, order.marks[int(place[1]) - 1][:3]))
+        return f"Your mark for {work}{message[place.end() :].replace('Correct the file', 'Correct it')}"
+    return re.sub("^the table( for --staff)?", "Your list of marks", message)
 
 
 def _typed_marks(order: Order) -> pl.DataFrame:

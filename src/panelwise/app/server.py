@@ -21,7 +21,14 @@ from panelwise.errors import InputError
 _STOP_SIGNALS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)
 ]
-_NEEDED_SOON = ("panelwise.api.check", "panelwise.api.grade", "panelwise.api.aggregate", "matplotlib.figure")
+_NEEDED_SOON = (
+    "api.check",
+    "api.grade",
+    "api.reports.grade",
+    "api.aggregate",
+    "api.reports.aggregate",
+    "report.canvas",
+)
 
 
 def serve(port: int = 0, *, browser: bool = True) -> None:
@@ -80,5 +87,5 @@ def _listen(port: int) -> socket.socket:
 def _warm_up() -> Outcome:
     """Load the heavy libraries while the user is still looking for their file."""
     for module in _NEEDED_SOON:
-        import_module(module)
+        import_module(f"panelwise.{module}")
     return Outcome({})

@@ -43,6 +43,7 @@ export function resultStep({ command, result }, later) {
       later.map(({ heading }) => button(`${heading.textContent} ↓`, () => lead(heading), "link")),
     ),
     h("iframe", { sandbox: "allow-scripts", src, title: t("results.frame") }),
+    h("p.hint", {}, t("results.scroll")),
   );
 }
 

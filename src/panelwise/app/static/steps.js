@@ -1,6 +1,6 @@
 // A flow's cards: the file, how it was read, the settings and the results.
 
-import { button, chooser, fill, fold, form, h, step, table } from "./dom.js";
+import { button, chooser, fill, fold, form, h, lead, step, table } from "./dom.js";
 import { fieldView } from "./fields.js";
 import { findings } from "./findings.js";
 import { marksStep } from "./marks.js";
@@ -53,7 +53,7 @@ export class Steps {
   showResult() {
     const { flow } = this;
     this.downloads = flow.result && downloadsStep(flow);
-    this.stale = h("p.note", {}, t("results.stale"));
+    this.stale = h("p.note.row", {}, t("results.stale"), button(t("results.again"), () => this.#runAgain()));
     const marks = flow.result?.works && marksStep(flow);
     const later = [marks, this.downloads].filter(Boolean);
     fill(this.results, flow.result && [resultStep(flow, later), later]);
@@ -66,6 +66,12 @@ export class Steps {
     if (!this.flow.result) return;
     this.stale.hidden = !this.flow.isStale;
     this.downloads.lastChild.hidden = this.flow.isStale;
+  }
+
+  /** Through the form, so that its fields are checked. */
+  #runAgain() {
+    if (this.flow.isReady) this.settings.querySelector("form").requestSubmit();
+    else lead(this.afterFile.heading);
   }
 
   #fileStep() {
