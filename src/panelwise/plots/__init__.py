@@ -8,10 +8,11 @@ Examples
 
 from panelwise.plots.answers import estimates, probabilities, respondents, shares
 from panelwise.plots.checking import models, network, traces
-from panelwise.plots.grading import grades, information, moves, reliability, wright_map
+from panelwise.plots.grading import grades, information, moves, reliability
 from panelwise.plots.methods import calibration, method_scores
 from panelwise.plots.raters import rater_fit, rater_map
 from panelwise.plots.responses import rater_curves, response_curves, task_curves
+from panelwise.plots.wright import wright_map
 
 __all__ = [
     "calibration",

@@ -19,13 +19,13 @@ if TYPE_CHECKING:
     from panelwise.api.aggregate import Answers
 
 # About this many letters fit across a bar of probability 1.
-_LETTERS = 30
+_LETTERS = 26
 _WIDE_RANGE = 200
 
 
 @styled
 def shares(crowd: "Answers", *, most: int = 20, language: str = "en") -> Figure:
-    """The share who gave each question's answer beside the share predicted, for the `most` doubtful questions."""
+    """The share who gave the answer beside the share predicted, for the `most` doubtful questions."""
     words, table = Words(language), _questions(crowd, "share").head(most)
     figure, axes, rows = canvas.row_chart(table["question"].to_list(), words("axis.share"))
     share, overturned = table["share"].to_numpy(), table["overturned"].to_numpy()
@@ -61,9 +61,12 @@ def probabilities(crowd: "Answers", *, most: int = 20, language: str = "en") -> 
         ends = (part["end"] - part["probability"], part["end"] - 0.006)
         canvas.segments(axes, ends, (part["row"], part["row"]), colour, linewidth=12, solid_capstyle="butt")
     for row, option, chance, end, leads in bars["row", "option", "probability", "end", "first"].rows():
-        text = canvas.short(option, max(int(chance * _LETTERS) - 5, 3)) + f" {chance:.0%}" * leads
-        if cell_len(text) <= chance * _LETTERS:
-            axes.text(end - chance + 0.015, row, text, va="center", size=8, color="white" if leads else INK)
+        room = int(chance * _LETTERS) - 5 * leads
+        style = {"va": "center", "size": 8, "color": "white" if leads else INK}
+        if room >= min(cell_len(option), 4):
+            axes.text(end - chance + 0.015, row, canvas.short(option, room), **style)
+        if leads and room >= 0:
+            axes.text(end - 0.02, row, f"{chance:.0%}" if chance < 0.995 else ">99%", ha="right", **style)
     _percentages(axes)
     axes.grid(False)
     return figure
@@ -84,6 +87,8 @@ def estimates(crowd: "Answers", *, most: int = 20, language: str = "en") -> Figu
     if len(answers) and 0 < answers.min() < answers.max() / _WIDE_RANGE:
         axes.set_xscale("log")
         axes.xaxis.set_minor_locator(NullLocator())
+    else:
+        axes.locator_params("x", nbins=3)
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.6g}"))
     canvas.key(axes)
     return figure
@@ -106,6 +111,7 @@ def respondents(crowd: "Answers", *, language: str = "en") -> Figure:
     axes.axhline(0, color=GREY, linewidth=0.5)
     canvas.dots(axes, table["expertise"], table["bts_score"])
     best = table.drop_nulls(names).sort("expertise", descending=True, maintain_order=True).head(3)
+    axes.margins(0.08)
     canvas.name_marks(axes, best.select("respondent", *names).rows())
     return figure
 
@@ -119,4 +125,4 @@ def _questions(crowd: "Answers", needed: str) -> pl.DataFrame:
 
 def _percentages(axes: Axes) -> None:
     axes.set_xlim(-0.02, 1.02)
-    axes.set_xticks(np.linspace(0, 1, 5), ["0%", "25%", "50%", "75%", "100%"])
+    axes.set_xticks([0, 0.5, 1], ["0%", "50%", "100%"])

@@ -65,7 +65,7 @@ def network(fit: "Grading", *, language: str = "en") -> Figure:
 
 @styled
 def traces(fit: "Grading", *, language: str = "en") -> Figure:
-    """Four chains' draws of the parameter with the worst R-hat in each of four effects, the worst effects first."""
+    """Four chains' draws of the parameters with the worst R-hat: one each from up to four effects."""
     words, sampled = Words(language), fit.estimates.fit
     if sampled is None:
         raise InputError("JMLE has no draws to trace. Leave out --estimator jmle.")

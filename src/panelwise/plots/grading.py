@@ -1,18 +1,15 @@
-"""Plots of the grades, and of the scale that they come from."""
+"""Plots of the grades, and of how precise they are."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from panelwise.errors import InputError
-from panelwise.ratings.declaration import ITEM, WORK
-from panelwise.ratings.diagnostics.typical import typical
-from panelwise.ratings.prediction import Floats, interpolate
+from panelwise.ratings.declaration import WORK
 from panelwise.report import canvas
-from panelwise.report.canvas import BLUE, GREEN, GREY, INK, ORANGE, RULE, SKY, styled
+from panelwise.report.canvas import BLUE, GREEN, INK, ORANGE, RULE, SKY, styled
 from panelwise.report.language import Words
 from panelwise.report.order import furthest_first, labels
 
@@ -20,7 +17,6 @@ if TYPE_CHECKING:
     from panelwise.api.grading import Grading
 
 _NAMED_WORKS, _MOST_WORKS = 20, 120
-_MOST_ITEMS, _MOST_STEPS = 12, 10
 _LINES = (BLUE, "-"), (ORANGE, "--"), (GREEN, "-."), (INK, ":")
 
 
@@ -63,53 +59,6 @@ def moves(fit: "Grading", *, most: int = 12, language: str = "en") -> Figure:
 
 
 @styled
-def wright_map(fit: "Grading", *, language: str = "en") -> Figure:
-    """Persons or works, raters' severities and each task's thresholds, on one scale. At most 12 tasks are drawn."""
-    words, estimates = Words(language), fit.estimates
-    measured, items = estimates.design.model.effects[0], estimates.design.levels(ITEM).table()
-    thresholds = {}
-    for case in typical(estimates, ITEM):
-        found = case.prediction
-        if found.scale.width:
-            places = interpolate(found.steps, found.scale.cuts) - (found.location - case.measured)[:, None]
-            shown = np.linspace(0, places.shape[1] - 1, min(places.shape[1], _MOST_STEPS)).round().astype(int)
-            thresholds |= {
-                item: (row[shown], found.scale.scores[shown + 1])
-                for item, row in zip(found.rows, places, strict=True)
-            }
-    chosen = sorted(thresholds)[:_MOST_ITEMS]
-    names = labels(items, *ITEM[:: -1 if items["task"].n_unique() == 1 else 1])
-    top = words("axis.work_row" if measured.facet == WORK else "axis.person_row")
-    rows = [
-        "",
-        "",
-        top,
-        "",
-        "",
-        words("axis.rater_row"),
-        "",
-        *(names[item] or words("column.score") for item in chosen),
-    ]
-    figure, axes, _ = canvas.row_chart(rows, words("axis.scale"))
-    abilities, severities = estimates.measures(measured.name)[0], estimates.raters()["severity"].to_numpy()
-    every = np.concatenate([abilities, severities, *(thresholds[item][0] for item in chosen)])
-    edges = np.histogram_bin_edges(every[np.isfinite(every)], 40)
-    _heap(axes, abilities, edges, 2.4, 2.8, BLUE)
-    _heap(axes, severities, edges, 5.4, 2.4, ORANGE)
-    for row, item in enumerate(chosen, len(rows) - len(chosen)):
-        places, scores = thresholds[item]
-        axes.plot([places.min(), places.max()], [row, row], color=RULE, linewidth=2.5, zorder=1)
-        written: list[float] = []
-        for place, score in zip(places, scores, strict=True):
-            if all(
-                abs(place - other) > (edges[1] - edges[0]) * (0.6 + len(f"{score:.3g}")) for other in written
-            ):
-                axes.text(place, row, f"{score:.3g}", ha="center", va="center", size=8.5, weight="bold")
-                written.append(place)
-    return figure
-
-
-@styled
 def information(fit: "Grading", *, language: str = "en") -> Figure:
     """What one review by an average rater tells of a work, along the scale. Of many tasks, four are named."""
     words = Words(language)
@@ -147,13 +96,7 @@ def _named_grades(table: pl.DataFrame, words: Words) -> Figure:
     canvas.segments(
         axes, (table["low"], table["high"]), (rows, rows), SKY, linewidth=3, label=words("legend.interval")
     )
-    canvas.segments(axes, (table["raw_mean"], table["grade"]), (rows, rows), GREY, linewidth=0.6)
     canvas.rings(axes, table["raw_mean"], rows, words("column.raw_mean"))
     canvas.dots(axes, table["grade"], rows, label=words("column.grade"))
     canvas.key(axes)
     return figure
-
-
-def _heap(axes: Axes, values: Floats, edges: Floats, base: float, height: float, colour: str) -> None:
-    counts = np.histogram(values[np.isfinite(values)], edges)[0]
-    axes.stairs(base - height * counts / max(counts.max(), 1), edges, baseline=base, fill=True, color=colour)

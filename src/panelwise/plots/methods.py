@@ -16,7 +16,7 @@ from panelwise.report.order import MERIT, best_first
 if TYPE_CHECKING:
     from panelwise.api.evaluate import Evaluation
 
-_BINS, _FEWEST_IN_A_BIN = 8, 15
+_BINS, _FEWEST_IN_A_BIN = 8, 25
 _LOOKS = (BLUE, "o"), (ORANGE, "D"), (GREEN, "s")
 
 

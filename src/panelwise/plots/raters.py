@@ -25,10 +25,11 @@ def rater_map(fit: "Grading", *, language: str = "en") -> Figure:
     words = Words(language)
     figure, axes = canvas.chart(words("axis.severity"), words("axis.consistency"))
     axes.axvline(0, color=GREY, linewidth=0.5)
-    axes.axhline(1, color=GREY, linewidth=0.5)
     table = fit.estimates.raters().with_columns(fit.diagnosis.raters["flags"])
-    if table["consistency"].n_unique() == 1:
-        axes.set(ylim=(0.5, 1.5), yticks=[1])
+    usual = table.select(pl.col("consistency").log().mean().exp()).item()
+    axes.axhline(usual, color=GREY, linewidth=0.5)
+    if "consistency" not in fit.estimates.design.parts:
+        axes.set(ylim=(usual - 0.5, usual + 0.5), yticks=[round(usual, 2)])
         canvas.note(axes, 0.5, 0.04, words("legend.one_consistency"), ha="center")
     _marks(axes, table, "severity", "consistency", words)
     return figure

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import polars as pl
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from panelwise.errors import InputError
@@ -24,14 +25,15 @@ _Panel = tuple[str, Floats, Floats, Floats]
 
 _MOST_CURVES, _BANDS = 7, 5
 _USUAL_PANELS, _MOST_PANELS = 6, 60
-_PANEL_HEIGHT = 1.45
+_PANEL_HEIGHT, _TOP = 1.45, 1.14
 
 
 @styled
 def rater_curves(fit: "Grading", raters: Sequence[str] | None = None, *, language: str = "en") -> Figure:
-    """Curves for the named raters, on an average task: by default the harshest, mildest, most and least consistent.
+    """Curves for the named raters, on an average task. By default, the extremes of severity and consistency.
 
-    Where criteria differ in scale, the first scale is drawn. A long scale's scores are drawn in five bands.
+    Where criteria differ in scale, the one whose scores vary most is drawn. The scores of a long scale are
+    drawn in five bands.
     """
     words, table = Words(language), fit.estimates.raters()
     names = table["rater"].to_list()
@@ -103,9 +105,12 @@ def _rows(names: list[str], wanted: Sequence[str], noun: str) -> list[int]:
 
 
 def _panels(fit: "Grading", of: Literal["raters", "tasks"], titles: dict[int, str]) -> list[_Panel]:
-    panels = []
+    design, panels = fit.estimates.design, []
+    given = pl.DataFrame({"scale": design.scale + 1, "score": design.ratings.score})
+    spreads = dict(given.group_by("scale").agg(pl.col("score").var(0).round(9) * pl.len()).rows())
     for row, title in titles.items():
-        table = fit.diagnosis.category_curves(of, [row]).filter(pl.col("scale") == pl.col("scale").min())
+        table = fit.diagnosis.category_curves(of, [row])
+        table = table.filter(scale=max(table["scale"].unique().sort(), key=spreads.__getitem__))
         ability, scores = (table[name].unique().sort().to_numpy() for name in ("ability", "score"))
         panels.append((title, ability, scores, table["probability"].to_numpy().reshape(len(ability), -1)))
     return panels
@@ -124,26 +129,26 @@ def _draw(panels: list[_Panel], words: Words) -> Figure:
         line, column = divmod(number, columns)
         left, bottom = 0.55 + column * width, 0.5 + (lines - 1 - line) * step
         axes = canvas.panel(figure, left, canvas.WIDTH - left - width + 0.15, line * step + 0.3, bottom)
-        axes.set(xlim=ability[[0, -1]], ylim=(0, 1.14), yticks=[] if column else [0, 0.5, 1])
+        axes.set(xlim=ability[[0, -1]], ylim=(0, _TOP), yticks=[] if column else [0, 0.5, 1])
         lowest = number + columns >= len(panels)
         canvas.label(axes, words("axis.ability") * lowest, words("axis.chance") * (not column))
         if not lowest:
             axes.set_xticks([])
-        canvas.note(axes, 0, 1.04, title, color=canvas.INK)
-        bands = np.array_split(np.arange(len(scores)), len(scores) if len(scores) <= _MOST_CURVES else _BANDS)
-        taken: list[tuple[float, float]] = []
-        for band, colour in zip(bands, colormaps["viridis"](np.linspace(0, 0.75, len(bands))), strict=True):
-            curve = chances[:, band].sum(axis=1)
-            axes.plot(ability, curve, color=colour)
-            peak, name = (
-                curve.argmax(),
-                "–".join(dict.fromkeys(f"{score:.3g}" for score in scores[band[[0, -1]]])),
-            )
-            x, y = peak / (len(ability) - 1), curve[peak]
-            if y > 0.04 and all(abs(x - a) > 0.02 + 0.04 * len(name) or abs(y - b) > 0.12 for a, b in taken):
-                side = "left" if x < 0.1 else "right" if x > 0.9 else "center"
-                canvas.note(
-                    axes, float(np.clip(x, 0.02, 1)), y / 1.14 + 0.03, name, ha=side, color=canvas.INK, size=8
-                )
-                taken.append((float(x), y))
+        canvas.note(axes, 0, 1.04, title, color=canvas.INK, size=8)
+        _curves(axes, ability, scores, chances, letter=0.02 * columns)
     return figure
+
+
+def _curves(axes: Axes, ability: Floats, scores: Floats, chances: Floats, letter: float) -> None:
+    """Each curve is named at its peak, where there is room. `letter` is a digit's share of the width."""
+    bands = np.array_split(np.arange(len(scores)), len(scores) if len(scores) <= _MOST_CURVES else _BANDS)
+    taken: list[tuple[float, float, float]] = []
+    for band, colour in zip(bands, colormaps["viridis"](np.linspace(0, 0.75, len(bands))), strict=True):
+        curve = chances[:, band].sum(axis=1)
+        axes.plot(ability, curve, color=colour)
+        name = "–".join(dict.fromkeys(f"{score:.3g}" for score in scores[band[[0, -1]]]))
+        half = letter * (len(name) + 0.6) / 2
+        x, y = float(np.clip(curve.argmax() / (len(ability) - 1), half, 1 - half)), curve.max() / _TOP
+        if y > 0.05 and all(abs(x - a) > half + other or abs(y - b) > 0.11 for a, b, other in taken):
+            canvas.note(axes, x, y + 0.03, name, ha="center", color=canvas.INK, size=8)
+            taken.append((x, y, half))

@@ -24,11 +24,11 @@ BLUE, ORANGE, GREEN, SKY = "#0072b2", "#d55e00", "#009e73", "#56b4e9"
 INK, GREY, RULE = "#1f2933", "#66727f", "#d9dee3"
 
 # In inches. At this width a plot's text is legible on a phone, and two plots fit side by side on paper.
-WIDTH, _ROW = 4.8, 0.21
+WIDTH, _ROW = 4.4, 0.21
 MOST_MARKS = 1200
 
-_LETTER = 0.078
-_LONGEST_LABEL = 24
+_LETTER = 0.074
+_LONGEST_LABEL = 25
 _JAPANESE_FONTS = ("Noto Sans CJK JP", "Noto Sans JP", "Hiragino Sans", "Yu Gothic", "Meiryo", "IPAexGothic")
 # Matplotlib's settings and Python's warning filters are shared by all threads.
 _LOCK = threading.RLock()
@@ -60,7 +60,9 @@ def svg(figure: Figure) -> str:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     drawing = text.getvalue()
-    return re.sub(r'<g id="[^"]*"', "<g", drawing[drawing.index("<svg") :])
+    # Ids would repeat among a page's plots.
+    drawing = drawing[drawing.index("<svg") :].replace('<g id="note"', '<g class="note"')
+    return re.sub(r'<g id="[^"]*"', "<g", drawing)
 
 
 def blank(height: float) -> Figure:
@@ -75,11 +77,11 @@ def panel(
     box = left / width, bottom / height, 1 - (left + right) / width, 1 - (top + bottom) / height
     axes = figure.add_axes(box)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], min_n_ticks=3))
     return axes
 
 
-def chart(across: str, up: str, height: float = 3.4) -> tuple[Figure, Axes]:
+def chart(across: str, up: str, height: float = 3.2) -> tuple[Figure, Axes]:
     """A figure with one pair of labelled axes."""
     figure = blank(height)
     axes = panel(figure)
@@ -137,7 +139,7 @@ def key(axes: Axes) -> None:
 
 def note(axes: Axes, x: float, y: float, text: str, **style: Any) -> None:
     """Quiet text, placed in shares of the axes."""
-    axes.text(x, y, text, **{"transform": axes.transAxes, "color": GREY, "size": 8.5, **style})
+    axes.text(x, y, text, gid="note", **{"transform": axes.transAxes, "color": GREY, "size": 8.5, **style})
 
 
 def name_marks(axes: Axes, marks: Sequence[tuple[str, float, float]]) -> None:

@@ -2,6 +2,9 @@
 
 import polars as pl
 
+VISIBLE = 0.005
+"""The least change in a grade that two decimals show."""
+
 MERIT = {"options": "kappa", "numbers": "rmse", "rankings": "kendall_tau"}
 """The score that ranks methods, for each kind of question."""
 
@@ -20,12 +23,11 @@ def best_first(scores: pl.DataFrame, kind: str) -> pl.DataFrame:
 
 
 def furthest_first(works: pl.DataFrame) -> pl.DataFrame:
-    """The works that the model graded, by how far the grade is from the raw mean."""
+    """The works whose grade the model moved from the raw mean, by how far."""
     moved = (pl.col("grade") - pl.col("raw_mean")).abs()
-    return works.filter(status="graded").sort(moved, descending=True, nulls_last=True, maintain_order=True)
+    return works.filter(moved >= VISIBLE, status="graded").sort(moved, descending=True, maintain_order=True)
 
 
 def labels(table: pl.DataFrame, *columns: str) -> list[str]:
-    """Each row's name, from the first of these columns and any other that tells rows apart."""
-    varied = [name for name in columns if name == columns[0] or table[name].n_unique() > 1]
-    return [" · ".join(filter(None, row)) for row in table.select(varied).rows()]
+    """Each row's name, from those of these columns that are filled."""
+    return [" · ".join(filter(None, row)) for row in table.select(columns).rows()]

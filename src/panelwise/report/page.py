@@ -7,14 +7,12 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from panelwise import __version__
 from panelwise.progress import announce
 from panelwise.report.language import Words
 from panelwise.report.table import Table
 
 if TYPE_CHECKING:
+    from jinja2 import Environment
     from matplotlib.figure import Figure
 
 _NOTEBOOK_ROWS = 10
@@ -61,7 +59,7 @@ class Opening:
     """The command's warnings, which are always in English."""
 
 
-def page(opening: Opening, sections: Sequence[Section], words: Words) -> str:
+def page(opening: Opening, sections: Sequence[Section], words: Words, version: str = "") -> str:
     """One HTML file that needs nothing else."""
     script = asset("tables.js")
     return (
@@ -74,13 +72,13 @@ def page(opening: Opening, sections: Sequence[Section], words: Words) -> str:
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
             style=asset("report.css"),
-            version=__version__,
+            version=version,
         )
     )
 
 
 def notebook_view(opening: Opening | str, table: Table, words: Words) -> str:
-    """The findings and a table's first rows, with no script and no style that could leak into the notebook."""
+    """The findings and a table's first rows, with no script or style to leak into the notebook."""
     columns = table.columns(words, _NOTEBOOK_ROWS)
     cells = [[_cell(value, about["format"]) for value in column] for about, column in columns]
     return (
@@ -96,7 +94,9 @@ def notebook_view(opening: Opening | str, table: Table, words: Words) -> str:
 
 
 @cache
-def templates() -> Environment:
+def templates() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     return Environment(
         loader=PackageLoader("panelwise.report"),
         autoescape=True,

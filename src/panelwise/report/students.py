@@ -1,6 +1,7 @@
 """A page for each student, which holds nothing about anyone else."""
 
 import hashlib
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -25,7 +26,8 @@ _SHOWN = (
     "status",
     "change",
     "strictness",
-    "weighing",
+    "rest",
+    "basis",
     "standard",
 )
 _LONGEST_NAME = 40
@@ -100,8 +102,9 @@ class StudentPages(Mapping[str, str]):
         # The order follows from the scores alone, so it says nothing of who gave them or when.
         reviews.sort(key=lambda scores: (-sum(scores.values()), sorted(scores.items())))
         marks = {name: work[name] for name in ("grade", "low", "high", "raw_mean") if work[name] is not None}
-        ends = [*marks.values(), work["floor"] or 0, work["ceiling"] or 0]
-        least, most = min(ends), max(ends)
+        # A scale that was not stated is only other students' lowest and highest scores.
+        ends = [*marks.values(), *((work["floor"], work["ceiling"]) if work["stated"] else ())] or [0]
+        least, most = math.floor(min(ends)), math.ceil(max(ends))
         places = {
             name: round(100 * (value - least) / (most - least or 1), 1) for name, value in marks.items()
         }

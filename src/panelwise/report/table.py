@@ -53,7 +53,7 @@ class Table:
                 continue
             name = column.name
             heading = words.get(f"table.{self.key}.{name}") or words.get(
-                f"column.{name}", name.replace("_", " ")
+                f"column.{name}", name.replace("_", " ").capitalize()
             )
             about: dict[str, Any] = {"name": name, "heading": heading, "format": None}
             if column.dtype == pl.Boolean:
@@ -76,7 +76,7 @@ class Table:
         return f"[{json.dumps(about, ensure_ascii=False)},{values or '{}'}]".replace("<", "\\u003c")
 
     def _number_format(self, column: pl.Series) -> tuple[dict[str, Any], pl.Series]:
-        """Options for JavaScript's Intl.NumberFormat, and the values with no more digits than sorting needs."""
+        """Options for JavaScript's Intl.NumberFormat, and the values without needless digits."""
         if column.dtype.is_integer():
             return {}, column
         if column.name in self.measured:

@@ -1,8 +1,9 @@
-"""What each command's report says. A module has `opening` and `sections`, and may have `further_files`."""
+"""What each command's report says. A module has `opening`, `sections` and `main_table`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+import panelwise
 from panelwise.report.files import Content
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ def report_files(result: "Result", job: str, language: str) -> dict[str, Content
     from panelwise.report.page import page
 
     words, report = Words(language), import_module(f"{__name__}.{_REPORTS[job]}")
-    html = page(report.opening(result, words), report.sections(result, words), words)
+    html = page(report.opening(result, words), report.sections(result, words), words, panelwise.__version__)
     return {"report.html": html} | (report.further_files(result, words) if job == "grades" else {})
 
 

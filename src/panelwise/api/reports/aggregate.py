@@ -16,7 +16,8 @@ _NUMBERS = ("answer", "low", "high", "mean")
 def opening(crowd: Answers, words: Words) -> Opening:
     summary, survey = crowd.summary, crowd.survey
     kind = "numbers" if survey.kind == "numbers" else "overturned" if summary["overturned"] else "agreed"
-    found = begin(crowd, "aggregate", words(f"aggregate.headline.{kind}", **summary), words)
+    which = "voted" if kind == "agreed" and crowd.method == "majority" else kind
+    found = begin(crowd, "aggregate", words(f"aggregate.headline.{which}", **summary), words)
     counts = [name for name in ("questions", "respondents", "overturned", "close") if name in summary]
     found.figures = [(f"{summary[name]:,}", words(f"figure.{name}")) for name in counts]
     found.findings = [*(_on_numbers if kind == "numbers" else _on_choices)(crowd, words)]

@@ -38,6 +38,7 @@ def opening(evaluation: Evaluation, words: Words) -> Opening:
             words("evaluate.other", method=name, outcome=words(f"evaluate.score.{kind}", **rows[name]))
         )
     found.findings.append(words("evaluate.alone", outcome=words(f"evaluate.score.{kind}", **alone)))
+    near = []
     if best["kappa_low"] is not None and len(rows) > 1:
         near = [
             name for name, row in rows.items() if row is not best and (row["kappa"] or 0) >= best["kappa_low"]
@@ -48,7 +49,8 @@ def opening(evaluation: Evaluation, words: Words) -> Opening:
     found.steps = left_out(evaluation, words)
     if summary["known"] < _FEW_KNOWN:
         found.steps.append(words("evaluate.step.few", **summary))
-    found.steps.append(words("evaluate.step.use", **best))
+    stay = "auto" in (*near, *level)
+    found.steps.append(words("evaluate.step.stay" if stay else "evaluate.step.use", **best))
     if len(rows) > 1:
         found.steps.append(words("evaluate.step.luck"))
     return found

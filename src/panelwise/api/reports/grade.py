@@ -79,7 +79,9 @@ def _grades(fit: Grading, words: Words) -> Section:
         .head(_MOVES)
     )
     why = [
-        words("semicolon").join(words(f"move.{kind}", points=points) for kind, points in reasons(row))
+        words("semicolon").join(
+            words(f"move.{kind}", points=points).replace("-", "−") for kind, points in reasons(row)
+        )
         for row in moved.to_dicts()
     ]
     moved = moved.select(
@@ -143,7 +145,7 @@ def _subsets(fit: Grading, words: Words) -> Table:
 
 def _checks(fit: Grading, words: Words) -> Section:
     diagnosis, summary = fit.diagnosis, fit.summary
-    text = [words("grade.model", **summary) + words.get(f"model.{summary['model']}") + words("grade.compare")]
+    text = [words("grade.model", about=words.get(f"model.{summary['model']}", f"{summary['model']}."))]
     text += convergence(summary, words) or [words("fit.unsampled")]
     tables = [
         Table("unexpected", diagnosis.unexpected.drop("residual"), "unexpected.csv", measured=("score",))

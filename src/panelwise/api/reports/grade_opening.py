@@ -12,8 +12,16 @@ from panelwise.report.language import Words, excerpt
 from panelwise.report.moves import reasons, strictness, with_moves
 from panelwise.report.order import furthest_first, labels
 from panelwise.report.page import Opening
+from panelwise.report.table import translated
 
 _INSEPARABLE = ("no signal", "top marks")
+# The command's warnings that the alerts say in the report's own language.
+_RESTATED = (
+    "The fit did not converge",
+    "The ratings fall into",
+    "These ratings show no",
+    "Nearly everyone has",
+)
 _RELIABLE, _ROUGH = 0.8, 0.6
 _EXPLAINED: WeakKeyDictionary[Grading, pl.DataFrame] = WeakKeyDictionary()
 
@@ -38,6 +46,7 @@ def opening(fit: Grading, words: Words) -> Opening:
     (found.alerts if verdict in _INSEPARABLE else found.findings).append(adjusting)
     if len(fit.subsets) > 1:
         found.alerts.append(words("grade.subsets", count=len(fit.subsets)))
+    found.warnings = [warning for warning in found.warnings if not warning.startswith(_RESTATED)]
     found.findings += _findings(fit, words)
     found.steps = [*left_out(fit, words), *_steps(fit, words)]
     return found
@@ -56,7 +65,8 @@ def explained(fit: Grading) -> pl.DataFrame:
             fit.classroom.members.table.select(*WORK, "author"), WORK, "left", maintain_order="left"
         )
         grades = grades.with_columns(pl.col("author").fill_null(pl.col("person")))
-        _EXPLAINED[fit] = with_moves(grades.join(works, ["author", "task"], "left", maintain_order="left"))
+        grades = grades.join(works, ["author", "task"], "left", maintain_order="left")
+        _EXPLAINED[fit] = with_moves(grades, fit.estimates)
     return _EXPLAINED[fit]
 
 
@@ -65,17 +75,16 @@ def _findings(fit: Grading, words: Words) -> Iterator[str]:
     if (staff := summary["staff"]) and staff["shift"] is not None:
         yield words("grade.staff", **staff)
     if len(moved) and (why := reasons(top := moved.row(0, named=True))):
-        name = excerpt(labels(moved[:1].vstack(moved.unique("task")), *WORK)[0])
-        yield words("grade.moves", **top | {"name": name}, typical=moved["change"].abs().median()) + words(
-            f"grade.why.{why[0][0]}"
-        )
-    flagged = fit.diagnosis.flags["rater"].unique(maintain_order=True)
-    yield words(
-        "grade.flagged" if len(flagged) else "grade.unflagged",
-        count=len(flagged),
-        names=words.some(flagged),
-        **summary,
-    )
+        top |= {"name": excerpt(labels(moved[:1], *WORK)[0]), "typical": moved["change"].abs().median()}
+        yield words("grade.moves", **top) + words(f"grade.why.{why[0][0]}")
+    elif moved.is_empty():
+        yield words("grade.unmoved")
+    flags = fit.diagnosis.flags.group_by("rater", maintain_order=True).agg(pl.col("flag").str.join("; "))
+    named = [
+        words("grade.with_flags", name=name, flags=translated(kinds, words)) for name, kinds in flags.rows()
+    ]
+    key = "grade.flagged" if named else "grade.unflagged"
+    yield words(key, count=len(named), names=words.some(named), raters=summary["raters"])
     for status in ("no review", "no submission"):
         if len(names := fit.marking.grades.filter(status=status)["person"]):
             yield words(
@@ -96,7 +105,10 @@ def _steps(fit: Grading, words: Words) -> Iterator[str]:
         yield words("grade.step.mark_more" if summary["staff"] else "grade.step.mark", count=len(regrade))
     if len(fit.diagnosis.flags):
         yield words("grade.step.flags")
+    if summary["adjusting"]["verdict"] == "no signal":
+        yield words("grade.step.rubric")
+        return
     yield words("grade.step.hand_back")
     enough = fit.diagnosis.reviews_needed.filter(pl.col("reliability") >= _RELIABLE)["reviews"].min()
-    if summary["reliability"] < _RELIABLE and enough and summary["adjusting"]["verdict"] not in _INSEPARABLE:
+    if summary["reliability"] < _RELIABLE and enough and summary["adjusting"]["verdict"] != "top marks":
         yield words("grade.step.reviews", count=enough)

@@ -1,5 +1,6 @@
 "use strict";
-const PAGE = 15, MOST_PRINTED = 2000, LONG_TEXT = 32;
+const FEW_ROWS = 10, MANY_ROWS = 200, MOST_PRINTED = 2000, LONG_TEXT = 32;
+const LIKE_PYTHON = { signDisplay: "negative", roundingMode: "halfEven" };
 const language = document.documentElement.lang;
 const collator = new Intl.Collator(language, { numeric: true });
 const folded = (text) => text.normalize("NFKC").toLowerCase();
@@ -32,14 +33,14 @@ function stripDrawer({ dot, ring, interval, limits }, values) {
 function setUp(box) {
   const [{ columns, strip }, values] = JSON.parse(box.querySelector("script").textContent);
   const [table, controls, filter, count] = ["table", ".controls", "input", "output"].map((s) => box.querySelector(s));
-  const [previous, next] = controls.querySelectorAll("button");
+  const [resize, previous, next] = controls.querySelectorAll("button");
   const all = values[columns[0].name].map((_, row) => row);
   const drawStrip = strip && stripDrawer(strip, values);
   const beforeStrip = strip && (strip.interval?.[1] ?? strip.dot);
   const head = table.createTHead().insertRow(), body = table.createTBody();
-  let sorted = all, shown = all, first = 0, searchable;
+  let sorted = all, shown = all, first = 0, page = all.length <= 2 * FEW_ROWS ? MANY_ROWS : FEW_ROWS, searchable;
 
-  function draw(size = PAGE) {
+  function draw(size = page) {
     const rows = shown.slice(first, first + size);
     body.replaceChildren();
     for (const row of rows) {
@@ -79,22 +80,29 @@ function setUp(box) {
   }
 
   for (const column of columns) {
-    const numbers = column.format && new Intl.NumberFormat(language, { signDisplay: "negative", ...column.format });
+    const numbers = column.format && new Intl.NumberFormat(language, { ...LIKE_PYTHON, ...column.format });
     column.text = (row) => {
       const value = values[column.name][row];
+      if (column.name === "probability" && value >= 0.995) return ">99%";
       return value === null ? "" : numbers ? numbers.format(value).replace("-", "−") : String(value);
     };
     const heading = add(head, "th", numbers ? "number" : "");
     heading.scope = "col";
     add(heading, "button", "", column.heading).addEventListener("click", () => sortBy(column, heading));
-    if (column.name === beforeStrip) add(head, "th");
+    if (column.name === beforeStrip) add(head, "th", "picture");
   }
   filter.addEventListener("input", refilter);
-  previous.addEventListener("click", () => { first -= PAGE; draw(); });
-  next.addEventListener("click", () => { first += PAGE; draw(); });
+  resize.addEventListener("click", () => {
+    [resize.textContent, resize.dataset.other] = [resize.dataset.other, resize.textContent];
+    [first, page] = [0, page === FEW_ROWS ? MANY_ROWS : FEW_ROWS];
+    draw();
+  });
+  previous.addEventListener("click", () => { first -= page; draw(); });
+  next.addEventListener("click", () => { first += page; draw(); });
   addEventListener("beforeprint", () => { first = 0; draw(MOST_PRINTED); });
   addEventListener("afterprint", () => draw());
-  controls.hidden = all.length <= PAGE;
+  controls.hidden = all.length <= FEW_ROWS;
+  for (const button of [resize, previous, next]) button.hidden = page === MANY_ROWS;
   draw();
 }
 
