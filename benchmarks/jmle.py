@@ -50,7 +50,7 @@ def beside_mirt(name, ratings):
     except MirtError as error:
         return [name, len(ratings), f"{ours:.3f}", f"refused: {error}", None, None]
     agreement = np.corrcoef(estimates.measures("severity")[0], result.facet_parameters["rater"])[0, 1]
-    return [name, len(ratings), f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.0f}", f"{agreement:.3f}"]
+    return [name, len(ratings), f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.1f}", f"{agreement:.3f}"]
 
 
 def main():
@@ -62,7 +62,7 @@ def main():
         cases[name] = read_ratings(data / f"{name}.csv")
     header = ["Data", "Ratings", "JMLE", "mirt", "Times faster", "Correlation of severities"]
     show("CPU seconds for a many-facet fit", header, [beside_mirt(*case) for case in cases.items()])
-    classes = (simulated(persons) for persons in (625, 6_250, 62_500))
+    classes = (simulated(persons) for persons in (625, 6_250))
     rows = [[len(ratings), cpu_seconds(partial(jmle, ratings), 2)[0]] for ratings in classes]
     show("JMLE on simulated peer classes", ["Ratings", "CPU seconds"], rows)
 

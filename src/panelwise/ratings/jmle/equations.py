@@ -1,10 +1,12 @@
 """The likelihood of a Rasch model over some ratings, and Newton's method to maximise it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.linalg import lu_factor, lu_solve
 from scipy.sparse.linalg import cg
 
 from panelwise.progress import announce
@@ -19,6 +21,7 @@ _RIDGE = 1e-6
 _SCORE_RESIDUAL = 1e-5
 _MOST_ITERATIONS = 200
 _LONGEST_STEP = 4.0
+_SMALL = 250
 
 
 @dataclass(frozen=True)
@@ -103,13 +106,18 @@ def maximise(equations: Equations, start: Floats, freedom: sparse.csr_array) -> 
     `freedom` is the projection onto the directions in which the parameters may move.
     """
     values, moments = start, equations.moments(start)
-    for iteration in range(_MOST_ITERATIONS):
+    iterations, before = 0, 0.0
+    while iterations < _MOST_ITERATIONS:
         announce("Maximising the likelihood")
         gradient = freedom @ (equations.gradient(moments) - _RIDGE * values)
         if (residual := np.abs(gradient).max()) < _SCORE_RESIDUAL:
-            return values, iteration, True
-        # Damping fades with the residuals, so early steps are safe and late ones are Newton's.
-        step = _newton_step(equations, moments, freedom, gradient, _RIDGE + min(1e-3 * residual, 0.1))
+            return values, iterations, True
+        # The Hessian is most of the work, so one is kept for as long as it cuts the residuals fast.
+        if residual > before / 5:
+            # Damping fades with the residuals, so early steps are safe and late ones are Newton's.
+            newton = _solver(equations, moments, freedom, _RIDGE + min(1e-3 * residual, 0.1))
+            iterations += 1
+        step, before = newton(gradient), residual
         step *= min(1, _LONGEST_STEP / np.abs(step).max())
         height = moments.log_likelihood - _RIDGE * (values @ values) / 2
         for _ in range(30):
@@ -127,14 +135,20 @@ def runaways(equations: Equations, values: Floats, freedom: sparse.csr_array) ->
     At a true maximum one more step moves nothing. Where there is none, each step adds about a logit.
     """
     moments = equations.moments(values)
-    step = _newton_step(equations, moments, freedom, freedom @ equations.gradient(moments), _RIDGE)
+    step = _solver(equations, moments, freedom, _RIDGE)(freedom @ equations.gradient(moments))
     change = equations.signs @ step[equations.rows] - step[equations.step_rows]
     return np.asarray((np.abs(change) * equations.has_step).max(axis=0, initial=0) > 0.2)
 
 
-def _newton_step(
-    equations: Equations, moments: Moments, freedom: sparse.csr_array, gradient: Floats, damping: float
-) -> Floats:
-    matrix = freedom @ equations.hessian(moments) @ freedom + damping * sparse.eye_array(equations.size)
+def _solver(
+    equations: Equations, moments: Moments, freedom: sparse.csr_array, damping: float
+) -> Callable[[Floats], Floats]:
+    """From a gradient to Newton's step. Small systems are factorised, and large ones solved by iterating."""
+    hessian = equations.hessian(moments)
+    if equations.size <= _SMALL:
+        dense = freedom @ (freedom @ hessian.toarray()).T + damping * np.eye(equations.size)
+        factors = lu_factor(dense, check_finite=False)
+        return lambda gradient: np.asarray(freedom @ lu_solve(factors, gradient, check_finite=False))
+    matrix = freedom @ hessian @ freedom + damping * sparse.eye_array(equations.size)
     scaling = sparse.diags_array(1 / matrix.diagonal())
-    return np.asarray(freedom @ cg(matrix, gradient, rtol=1e-3, maxiter=2000, M=scaling)[0])
+    return lambda gradient: np.asarray(freedom @ cg(matrix, gradient, rtol=1e-2, maxiter=2000, M=scaling)[0])

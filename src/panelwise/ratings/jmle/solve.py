@@ -13,6 +13,9 @@ from panelwise.ratings.jmle.equations import Equations, Mask, maximise, runaways
 from panelwise.ratings.jmle.extremes import Extremes, find_extremes, place_extremes, soften_empty_ends
 from panelwise.ratings.prediction import Floats
 
+# A runaway gains a logit an iteration, so it cannot look converged in fewer than these.
+_SLOW = 6
+
 
 @dataclass(frozen=True)
 class Solution:
@@ -38,7 +41,8 @@ def solve(design: Design) -> Solution:
         soften_empty_ends(equations)
     values, iterations, converged = maximise(equations, start, freedom)
     runaway = np.zeros_like(extremes.measurable)
-    runaway[extremes.measurable] = runaways(equations, values, freedom)
+    if iterations >= _SLOW:
+        runaway[extremes.measurable] = runaways(equations, values, freedom)
     _centre(equations, values, free)
     information = equations.information(equations.moments(values))
     place_extremes(design, extremes, values, information)
