@@ -4,31 +4,45 @@ Its priors are in logits, with means fixed at 0, so that ratings with no signal 
 """
 
 from panelwise.ratings.declaration import ITEM, PERSON, RATER, WORK, Effect, Model
+from panelwise.ratings.levels import Levels
 from panelwise.sampling.priors import Prior
 from panelwise.tables.ratings import Ratings
 
 _SPREAD = Prior(mean_sd=0, shape=1, scale=0.2)
+_MEASURED = Prior(mean_sd=0, shape=0.5, scale=0.3)
+# Against logistic noise, this SD gives a single score on a fine scale a reliability of about 0.8.
+_ASSUMED = Prior(mean_sd=0, sd=4)
+# A light tail keeps the slopes finite when raters agree perfectly.
+_LOG_SLOPES = Prior(mean_sd=0, shape=3, scale=0.22)
+
+
+def reviewed_once(ratings: Ratings) -> bool:
+    """Whether no work has a second rater."""
+    works, rater = Levels.of(ratings, WORK), ratings.facet("rater").index
+    return bool((rater[works.example][works.index] == rater).all())
 
 
 def declare(ratings: Ratings, pool_tasks: bool = False) -> Model:
     tasks, criteria = len(ratings.facet("task")) > 1, len(ratings.facet("criterion")) > 1
-    effects = [Effect("quality", "location", WORK, _SPREAD)]
+    alone = reviewed_once(ratings)
+    # One score for each work cannot tell quality from noise, so then the ratio is assumed.
+    effects = [Effect("quality", "location", WORK, _ASSUMED if alone and not criteria else _MEASURED)]
     if pool_tasks and tasks:
         effects = [
-            Effect("ability", "location", PERSON, _SPREAD),
+            Effect("ability", "location", PERSON, _MEASURED),
             Effect("shortfall", "location", WORK, _SPREAD),
         ]
-    if criteria:
+    if criteria and not alone:
         # A work can be weak on one criterion, and one review's criteria share an impression.
         effects.append(Effect("weakness", "location", (*WORK, "criterion"), _SPREAD))
         effects.append(Effect("halo", "location", WORK + RATER, _SPREAD))
     if tasks or criteria:
-        effects.append(Effect("discrimination", "slope", ITEM, Prior(mean_sd=0, shape=2, scale=0.15)))
+        effects.append(Effect("discrimination", "slope", ITEM, _LOG_SLOPES))
     # With one task there is nothing to learn the thresholds' prior from.
     thresholds = Prior(mean_sd=6, shape=2, scale=1) if tasks else Prior(mean_sd=0, sd=6)
     effects += [
         Effect("thresholds", "steps", ITEM, thresholds),
-        Effect("consistency", "slope", RATER, Prior(mean_sd=0, shape=1.5, scale=0.08)),
+        Effect("consistency", "slope", RATER, _LOG_SLOPES),
         Effect("severity", "location", RATER, _SPREAD),
     ]
     return Model("auto", "cumulative", tuple(effects), origin="thresholds", smooth_scales=True)
