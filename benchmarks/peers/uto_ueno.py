@@ -12,7 +12,6 @@ sampling. Compilation is left out.
 import logging
 import os
 import shutil
-import tempfile
 import time
 from pathlib import Path
 
@@ -137,26 +136,22 @@ def run_nutpie(data, draws, seed):
     return _standard({name: trace.posterior[name].to_numpy() for name in _KEPT}, data), seconds
 
 
-def compile_stan(folder):
+def compile_stan(folder=Path(__file__).parents[2] / "build"):
     from cmdstanpy import CmdStanModel
 
     logging.getLogger("cmdstanpy").setLevel(logging.ERROR)
-    source = shutil.copy(Path(__file__).with_suffix(".stan"), folder)
+    folder.mkdir(exist_ok=True)
+    source = shutil.copy2(Path(__file__).with_suffix(".stan"), folder)
     return CmdStanModel(
         stan_file=source, stanc_options={"O1": True}, cpp_options={"STAN_NO_RANGE_CHECKS": True}
     )
 
 
-_stan = []
-
-
 def run_cmdstan(data, draws, seed):
-    if not _stan:
-        folder = tempfile.TemporaryDirectory()
-        _stan.extend([compile_stan(folder.name), folder])
+    model = compile_stan()
     from_one = {name: data[name] + 1 for name in ("person", "task", "rater", "below", "above")}
     began = os.times()
-    fit = _stan[0].sample(
+    fit = model.sample(
         data | from_one,
         chains=1,
         iter_warmup=WARM_UP,

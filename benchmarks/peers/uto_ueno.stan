@@ -15,7 +15,7 @@ parameters {
   real discrimination_mean;
   vector[D] edges_mean;
   vector<lower=0>[D] chi_squares;
-  vector[D * (D - 1) %/% 2] off_diagonal;
+  vector[choose(D, 2)] off_diagonal;
 }
 transformed parameters {
   real severity_sd = sqrt(severity_variance), log_consistency_sd = sqrt(consistency_variance);

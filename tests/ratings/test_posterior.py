@@ -1,0 +1,71 @@
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from arviz_stats.base import array_stats
+
+import panelwise as pw
+from benchmarks.coverage import CASES, coverage
+from benchmarks.rating_accuracy import errors, held_out, read
+from benchmarks.stan_reference import summarise
+
+REFERENCE = Path(__file__).parent / "reference"
+
+
+@pytest.fixture(scope="module")
+def grading():
+    return pw.grade(REFERENCE / "simulated_ratings.csv", model="uto-ueno")
+
+
+def test_means_and_sds_agree_with_stan(grading):
+    stan, draws = pl.read_csv(REFERENCE / "stan.csv"), grading.to_arviz().posterior
+    ours = summarise({name: draws[name].to_numpy() for name in stan["name"].unique(maintain_order=True)})
+    for statistic in ("mean", "sd"):
+        gaps = (ours[statistic] - stan[statistic]) / np.hypot(
+            ours[f"{statistic}_error"], stan[f"{statistic}_error"]
+        )
+        assert gaps.abs().max() < 4.5
+        assert (gaps**2).mean() < 2
+
+
+def test_the_summary_agrees_with_arviz_on_the_draws_handed_over(grading):
+    draws = [values.to_numpy().astype(float) for values in grading.to_arviz().posterior.values()]
+    size = min(np.min(array_stats.ess(values, 0, 1)) for values in draws)
+    rhat = max(np.max(array_stats.rhat(values, 0, 1)) for values in draws)
+    assert grading.summary["min_ess"] == pytest.approx(size, rel=0.1)
+    assert grading.summary["max_rhat"] == pytest.approx(rhat, abs=0.002)
+
+
+def test_intervals_cover_nine_in_ten():
+    found = coverage(*CASES["uto-ueno, 60 peers × 3 tasks × 4 reviews"], classes=8)
+    # One class's coverage has an SD of about 0.045.
+    assert found.mean(axis=0) == pytest.approx(0.9, abs=3.5 * 0.045 / np.sqrt(8))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "conference_reviews",
+        "guilford",
+        "sirt_ratings1",
+        "uto_asap_reference",
+        "uto_drift",
+        "uto_essays",
+        "mooc_peer",
+    ],
+)
+def test_real_ratings_converge_and_keep_their_mean(real_data, name):
+    grading = pw.grade(real_data / "ratings" / f"{name}.csv")
+    grades = grading.estimates.grades()
+    assert grading.estimates.summary()["converged"]
+    assert grades["grade"].mean() == pytest.approx(
+        grades["raw_mean"].mean(), abs=0.1 * grades["raw_mean"].std()
+    )
+
+
+@pytest.mark.usefixtures("real_data")
+def test_auto_beats_random_effects_on_real_ratings():
+    assert errors(read("auckland_peer"), read("auckland_peer.truth"), centred=True)["auto"] <= 0.77
+    rubric = held_out("uto_rubric", 2, repeats=1)
+    assert rubric["auto"] <= rubric["random effects"]
