@@ -67,7 +67,8 @@ class SavedFit:
         # `grade` itself imports this module, to open what its `fit` option names.
         from panelwise.api.grade import grade
 
-        return grade(ratings, fit=self, **options)
+        grading: Grading = grade(ratings, fit=self, **options)
+        return grading
 
     def __repr__(self) -> str:
         return f"The {self.model} fit ({self.estimator}) saved in {self.path}"

@@ -86,7 +86,7 @@ class JmleEstimates(Estimates):
                 f"{listed(raters)}. Add ratings across the groups, or leave out --estimator jmle."
             )
         measured = sum(
-            np.count_nonzero(self._kinds(effect) == 0) - len(self.design.anchors.get(effect.name, ()))
+            int((self._kinds(effect) == 0).sum()) - len(self.design.anchors.get(effect.name, ()))
             for effect in self.design.model.of_kind("location")
         )
         if used < _FEW_RATINGS * measured:

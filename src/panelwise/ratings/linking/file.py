@@ -86,8 +86,9 @@ def read_record(path: Path) -> Record:
 
 def prior_from(fields: dict[str, Any]) -> Prior:
     """A prior as JSON or TOML holds it."""
-    mean = fields.get("mean", 0.0)
-    return Prior(**fields | {"mean": tuple(mean) if isinstance(mean, list) else mean})
+    if isinstance(fields.get("mean"), list):
+        fields = fields | {"mean": tuple(fields["mean"])}
+    return Prior(**fields)
 
 
 def _group_fields(group: Group) -> dict[str, Any]:
