@@ -1,6 +1,6 @@
 """The quick cross-validation against real refits, and how often the verdicts and hints are false alarms.
 
-Run `python -m benchmarks.classroom_checks`. The real classes need ../shared/data.
+Run `python -m benchmarks.classroom_checks`. The real class needs ../shared/data.
 """
 
 import time
@@ -17,7 +17,7 @@ from panelwise.classroom.worth import worth_adjusting
 from panelwise.ratings.simulation import blank_ratings
 
 REVIEW = [*WORK, "rater"]
-FOLDS, REFITS = 10, 3
+FOLDS = 10
 
 
 def refitted(ratings):
@@ -27,7 +27,7 @@ def refitted(ratings):
     fold = (pl.struct(WORK).hash(1) % FOLDS + pl.int_range(pl.len()).over(WORK)) % FOLDS
     plain = (pl.col("total").sum() - pl.col("total")) / (pl.len() - 1)
     quick, parts = quick.with_columns(fold=fold, plain=plain.over(WORK)), []
-    for (_,), held in quick.filter(pl.col("fold") < REFITS).group_by("fold"):
+    for (_,), held in quick.group_by("fold"):
         grades = pw.grade(ratings.join(held, REVIEW, "anti")).grades
         parts.append(held.join(grades.select(*WORK, "grade"), WORK).drop_nulls("grade"))
     errors = ((pl.col("plain", "grade_without", "grade") - pl.col("total")) ** 2).mean().sqrt()
@@ -68,7 +68,7 @@ def main():
     for persons in 300, 6_250, 62_500:
         print("| {:,} | {:.2f} |".format(*seconds(persons)))
     classes = {"simulated": pw.simulate_ratings(persons=100, tasks=2, reviews=3).ratings}
-    for name in ["auckland_peer", "mooc_peer"] * REAL.is_dir():
+    for name in ["auckland_peer"] * REAL.is_dir():
         table = pl.read_csv(REAL / f"{name}.csv", infer_schema_length=None).with_columns(task=pl.lit(""))
         classes[name] = table
     print(
