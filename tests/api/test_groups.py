@@ -209,7 +209,8 @@ def test_a_dask_cluster_gives_the_same_files(cluster, courses, segments, tmp_pat
     monkeypatch.setattr(Estimation, "estimate", None)  # From now on, only a worker can fit.
     with parallel_config(backend="dask"):
         there = run(tmp_path / "there")
-    assert there == here
+    assert there.keys() == here.keys()
+    assert [path for path in here if there[path] != here[path]] == []
     assert Path("groups/Law-2/fit.json") in there
     assert b"Bad,failed" in there[Path("groups.csv")]
 
