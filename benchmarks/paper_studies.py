@@ -169,29 +169,20 @@ def reliability(data):
     show("Reliability of persons' measures", ["Ratings", "Raw mean", "uto-ueno", "Model ahead"], rows)
 
 
+def compared(model, persons, seed):
+    truth = pw.simulate_ratings(persons=persons, tasks=4, raters=8, reviews=None, model=model, seed=seed)
+    return pw.compare(truth.ratings)
+
+
 def choice(_):
     rows = []
     for model in MODELS:
-        found = [
-            pw.compare(
-                pw.simulate_ratings(
-                    persons=40, tasks=4, raters=8, reviews=None, model=model, seed=seed
-                ).ratings
-            )
-            for seed in range(2)
-        ]
+        found = [compared(model, 40, seed) for seed in range(2)]
         by_bic = [comparison.models.sort("bic")["model"][0] for comparison in found]
-        advice = [comparison.summary["recommended"] for comparison in found]
-        rows.append(
-            [
-                model,
-                *(
-                    ", ".join(f"{name} × {count}" for name, count in Counter(picks).items())
-                    for picks in (advice, by_bic)
-                ),
-            ]
-        )
-    show("What compare picks", ["Simulated from", "Advice", "Lowest BIC"], rows)
+        advice = [comparison.verdict.model for comparison in found]
+        larger = None if set(advice) == {model} else compared(model, 160, 0).verdict.model
+        rows.append([model, ", ".join(by_bic), ", ".join(advice), larger])
+    show("What compare picks", ["Simulated from", "Lowest BIC", "Advice", "Advice with 160 persons"], rows)
 
 
 STUDIES = {study.__name__: study for study in (bic, parameters, recovery, priors, reliability, choice)}
