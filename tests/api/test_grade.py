@@ -10,7 +10,9 @@ import panelwise as pw
 from panelwise.cli import main
 from panelwise.ratings import fit
 from panelwise.ratings.models import MODELS
+from panelwise.ratings.simulation import blank_ratings
 from panelwise.sampling import run
+from panelwise.tables.subsets import subsets
 
 COLUMNS = {
     "grades": ["person", "task", "grade", "low", "high", "raw_mean", "raw_median", "reviews", "status"],
@@ -169,3 +171,36 @@ def test_bad_input_gets_a_message_and_writes_nothing(text, cause, tmp_path, caps
     assert "class.csv" in message
     assert cause in message.split("class.csv", 1)[1]
     assert not (tmp_path / "out").exists()
+
+
+def test_a_lone_rater_keeps_most_of_the_spread_and_is_told_why_it_is_unsure(ratings):
+    found = pw.grade(ratings.unique(["person", "task"], maintain_order=True).with_columns(rater=pl.lit("me")))
+    assert found.grades["grade"].std() > 0.6 * found.grades["raw_mean"].std()
+    assert any("No work has a second rater" in warning for warning in found.summary["warnings"])
+
+
+def test_one_upside_down_rater_does_not_hide_the_signal():
+    generator, rater = np.random.default_rng(1), np.tile(list("abcd"), 60)
+    score = np.clip(
+        (np.repeat(generator.normal(3.5, 1, 60), 4) + generator.normal(0, 0.4, 240)).round(), 1, 6
+    )
+    person = np.repeat(np.arange(60), 4)
+    found = pw.grade(
+        pl.DataFrame({"person": person, "rater": rater, "score": np.where(rater == "a", 7 - score, score)})
+    )
+    assert found.summary["adjusting"]["verdict"] != "no signal"
+    assert found.raters.sort("consistency")["rater"][0] == "a"
+
+
+def test_a_saved_fit_scores_a_single_rating(ratings, grading, tmp_path):
+    grading.save(tmp_path, report=False)
+    top = ratings.filter(score=5).head(1).with_columns(person=pl.lit("late"))
+    found = pw.grade(top, fit=tmp_path / "fit.json")
+    assert grading.grades["grade"].mean() < found.grades.filter(person="late")["grade"].item() < 5
+    assert found.files()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_simulated_designs_are_connected(seed):
+    blank = blank_ratings(40, 1, 1, None, 2, np.random.default_rng(seed))
+    assert len(subsets(blank, "work")) == 1

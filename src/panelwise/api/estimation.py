@@ -56,6 +56,11 @@ class Estimation:
             self._read_measures(anchor_file)
         self._check()
 
+    @property
+    def is_scoring(self) -> bool:
+        """Whether a saved fit supplies everything but the persons."""
+        return bool(self._saved) and not self._choices
+
     def estimate(self, ratings: Ratings, seed: int) -> Estimates:
         if ratings.anchors is not None and (self._saved or self._measures is not None):
             raise InputError(

@@ -69,7 +69,7 @@ def _settle(seed: int, options: dict[str, Any]) -> tuple[dict[str, Any], Estimat
 def _grade(
     ratings: Source, seed: int, reading: dict[str, Any], estimation: Estimation, classroom: dict[str, Any]
 ) -> Grading:
-    room = Classroom(read_ratings(ratings, **reading), **classroom)
+    room = Classroom(read_ratings(ratings, not estimation.is_scoring, **reading), **classroom)
     return Grading(estimation.estimate(room.ratings, seed), room, estimation, seed)
 
 

@@ -16,6 +16,7 @@ from panelwise.ratings.declaration import WORK
 from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.grades import reliability
 from panelwise.ratings.inference_data import to_arviz
+from panelwise.ratings.models.auto import reviewed_once
 from panelwise.report.files import Content
 from panelwise.report.workbook import workbook
 from panelwise.tables.subsets import Subsets, subsets
@@ -220,6 +221,11 @@ class Grading(Result):
             warnings.append(
                 "The fit did not converge, so do not rely on these numbers. Try a simpler model, such as "
                 "many-facet, or look for raters and criteria whose scores never vary."
+            )
+        if found["model"] == "auto" and not self.estimation.is_scoring and reviewed_once(self.ratings):
+            warnings.append(
+                "No work has a second rater, so nothing shows how far raters agree. The intervals and the "
+                "reliability rest on an assumption. Have some works rated twice."
             )
         if len(self.subsets) > 1:
             named = zip(range(1, _NAMED + 1), self.subsets.persons, self.subsets.raters, strict=False)

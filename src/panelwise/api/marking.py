@@ -16,6 +16,7 @@ from panelwise.classroom.sheets import REVIEW, WORK
 from panelwise.classroom.staff import to_staff_standard
 from panelwise.classroom.worth import sentence, top_share, worth_adjusting
 from panelwise.ratings.estimates import Estimates
+from panelwise.ratings.grades import reliability
 from panelwise.tables.subsets import Subsets
 from panelwise.tables.text import counted
 
@@ -66,7 +67,9 @@ class Marking:
     def adjusting(self) -> dict[str, Any]:
         """Whether adjusting is worth it here: see `worth_adjusting`."""
         held = self._held if self._room.ratings is self._room.members.ratings else hold_out(self._totals)
-        return worth_adjusting(held, top_share(self._room.ratings, self._room.items))
+        at_top, estimates = top_share(self._room.ratings, self._room.items), self._estimates
+        # JMLE does not shrink, so its reliability is no evidence of signal.
+        return worth_adjusting(held, at_top, reliability(self.peer_grades) if estimates.fit else 0.0)
 
     @cached_property
     def reviewing(self) -> pl.DataFrame:

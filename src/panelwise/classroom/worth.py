@@ -10,6 +10,7 @@ from panelwise.tables.ratings import Ratings
 
 _Z90 = 1.6449
 _FEWEST_WORKS = 5
+_CLEAR_SIGNAL = 0.7
 _NEARLY_ALL = 0.85
 
 
@@ -19,7 +20,7 @@ def top_share(ratings: Ratings, items: pl.DataFrame) -> float:
     return float(scores.select((pl.col("score") >= pl.col("ceiling")).mean()).item())
 
 
-def worth_adjusting(held: HeldOut, at_top: float) -> dict[str, Any]:
+def worth_adjusting(held: HeldOut, at_top: float, reliability: float = 0.0) -> dict[str, Any]:
     """Cross-validate: predict each review from the work's other reviews, adjusted and plainly averaged.
 
     Neither prediction knows who gave the review, so their errors differ only as the two grades do.
@@ -63,7 +64,8 @@ def worth_adjusting(held: HeldOut, at_top: float) -> dict[str, Any]:
         }
         facts |= {name: round(float(value), 4) for name, value in found.items()}
         verdict = "helps" if gain > margin else "hurts" if gain < -margin else "same"
-        facts["verdict"] = verdict if found["signal"] > _Z90 else "no signal"
+        # One rater who marks upside down cancels the raw agreement of a small panel, but not the model's.
+        facts["verdict"] = verdict if found["signal"] > _Z90 or reliability > _CLEAR_SIGNAL else "no signal"
     return facts | (
         {"verdict": "top marks"} if at_top >= _NEARLY_ALL and held.work[-1] >= _FEWEST_WORKS else {}
     )

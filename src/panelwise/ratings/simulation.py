@@ -12,6 +12,7 @@ from panelwise.ratings.levels import Levels
 from panelwise.ratings.pool import Pool
 from panelwise.ratings.prediction import Floats, draw_scores
 from panelwise.ratings.scales import Scale
+from panelwise.sampling.hierarchy import Indices
 from panelwise.sampling.lanes import WIDTH
 from panelwise.tables.ratings import Ratings
 from panelwise.tables.reading import Reading
@@ -61,10 +62,8 @@ def blank_ratings(
     rated, rating = [], []
     for _ in range(tasks):
         # Each reviewer sits a fixed distance round a shuffled circle, which shares the work out evenly.
-        circle, distances = (
-            generator.permutation(persons),
-            1 + generator.choice(available, reviews, replace=False),
-        )
+        circle = generator.permutation(persons)
+        distances = _linking_distances(available, reviews, raters or persons, generator)
         places = np.arange(persons)[:, None] + distances
         rated.append(np.repeat(circle, reviews))
         rating.append((circle[places % persons] if raters is None else places % raters).ravel())
@@ -81,6 +80,14 @@ def blank_ratings(
     return Ratings(
         table.select(*ids, score=1.0).sort(ids), Reading("the simulation"), same_people=raters is None
     )
+
+
+def _linking_distances(available: int, reviews: int, raters: int, generator: np.random.Generator) -> Indices:
+    """Distances whose gaps share a factor with the number of raters would split them into subsets."""
+    while True:
+        distances = 1 + generator.choice(available, reviews, replace=False)
+        if reviews == 1 or np.gcd.reduce([raters, *np.diff(distances)]) == 1:
+            return distances
 
 
 def plain_design(model: Model, ratings: Ratings, categories: int) -> Design:

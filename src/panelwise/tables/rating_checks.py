@@ -191,7 +191,7 @@ class Sieve:
         ).with_facets({role: column.facet() for role, column in ids.items()})
 
 
-def checked_ratings(marks: Marks, options: RatingOptions, ledger: Ledger) -> Ratings:
+def checked_ratings(marks: Marks, options: RatingOptions, ledger: Ledger, must_vary: bool = True) -> Ratings:
     """Validate marks for a fit."""
     if options.get("same_people") and options.get("separate_ids"):
         raise InputError("--same-people and --separate-ids contradict each other. Give one.")
@@ -212,7 +212,7 @@ def checked_ratings(marks: Marks, options: RatingOptions, ledger: Ledger) -> Rat
         same_people = are_same_people(person, rater, ledger)
     if same_people and not options.get("keep_self_ratings"):
         sieve.drop(rates_self(person, rater), "a self-rating; --keep-self-ratings counts them", warn=True)
-    if sieve.score.min() == sieve.score.max():
+    if must_vary and sieve.score.min() == sieve.score.max():
         raise ledger.error(
             f"every usable score is {sieve.score[0]:g}, so nothing tells one work from another. If these "
             "are not the scores, name their column with --score.",

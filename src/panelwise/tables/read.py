@@ -31,8 +31,8 @@ from panelwise.tables.staff import checked_staff
 from panelwise.tables.text import id_key, is_missing, quoted
 
 
-def read_ratings(source: Source, **options: Unpack[RatingOptions]) -> Ratings:
-    """Read ratings in any layout or format, and check them.
+def read_ratings(source: Source, must_vary: bool = True, /, **options: Unpack[RatingOptions]) -> Ratings:
+    """Read ratings in any layout or format, and check them. Scores must vary unless a saved fit judges them.
 
     Raises
     ------
@@ -40,7 +40,7 @@ def read_ratings(source: Source, **options: Unpack[RatingOptions]) -> Ratings:
         If the source cannot be used, or could be read in more than one way.
     """
     options = checked(options, RatingOptions)
-    return _ratings(*load(source, options), options)
+    return _ratings(*load(source, options), options, must_vary)
 
 
 def read_responses(source: Source, **options: Unpack[ResponseOptions]) -> Responses:
@@ -180,9 +180,9 @@ def _grid(source: Source, options: FileOptions, expected: Collection[str] = ()) 
     return found, ledger
 
 
-def _ratings(found: Grid | Marks, ledger: Ledger, options: RatingOptions) -> Ratings:
+def _ratings(found: Grid | Marks, ledger: Ledger, options: RatingOptions, must_vary: bool = True) -> Ratings:
     marks = find_marks(found, options, ledger) if isinstance(found, Grid) else found
-    return checked_ratings(marks, options, ledger)
+    return checked_ratings(marks, options, ledger, must_vary)
 
 
 def _responses(grid: Grid, ledger: Ledger, options: ResponseOptions) -> Responses:
