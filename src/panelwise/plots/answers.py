@@ -1,6 +1,6 @@
 """Plots of `aggregate`'s result."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -33,7 +33,8 @@ def shares(crowd: "Answers", *, most: int = 20, language: str = "en") -> Figure:
         predicted = table["predicted_share"].to_numpy()
         canvas.segments(axes, (predicted, share), (rows, rows), RULE, linewidth=2.5)
         canvas.rings(axes, predicted, rows, words("legend.predicted"))
-    canvas.dots(axes, share[~overturned], rows[~overturned], label=words("legend.actual"))
+    if not overturned.all():
+        canvas.dots(axes, share[~overturned], rows[~overturned], label=words("legend.actual"))
     if overturned.any():
         name = words("legend.overturned")
         canvas.dots(axes, share[overturned], rows[overturned], ORANGE, "D", label=name)
@@ -62,7 +63,7 @@ def probabilities(crowd: "Answers", *, most: int = 20, language: str = "en") -> 
         canvas.segments(axes, ends, (part["row"], part["row"]), colour, linewidth=12, solid_capstyle="butt")
     for row, option, chance, end, leads in bars["row", "option", "probability", "end", "first"].rows():
         room = int(chance * _LETTERS) - 5 * leads
-        style = {"va": "center", "size": 8, "color": "white" if leads else INK}
+        style: dict[str, Any] = {"va": "center", "size": 8, "color": "white" if leads else INK}
         if room >= min(cell_len(option), 4):
             axes.text(end - chance + 0.015, row, canvas.short(option, room), **style)
         if leads and room >= 0:
@@ -89,7 +90,7 @@ def estimates(crowd: "Answers", *, most: int = 20, language: str = "en") -> Figu
         axes.xaxis.set_minor_locator(NullLocator())
     else:
         axes.locator_params("x", nbins=3)
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.6g}"))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.12g}"))
     canvas.key(axes)
     return figure
 
@@ -107,7 +108,7 @@ def respondents(crowd: "Answers", *, language: str = "en") -> Figure:
         axes.stairs(*np.histogram(values[np.isfinite(values)].round(9), 20), fill=True, color=BLUE)
         canvas.whole_numbers(axes.yaxis)
         return figure
-    figure, axes = canvas.chart(*(words(f"column.{name}") for name in names))
+    figure, axes = canvas.chart(words("column.expertise"), words("column.bts_score"))
     axes.axhline(0, color=GREY, linewidth=0.5)
     canvas.dots(axes, table["expertise"], table["bts_score"])
     best = table.drop_nulls(names).sort("expertise", descending=True, maintain_order=True).head(3)

@@ -79,6 +79,8 @@ def information(fit: "Grading", *, language: str = "en") -> Figure:
 def reliability(fit: "Grading", *, language: str = "en") -> Figure:
     """The reliability to expect with each number of reviews of a work."""
     words, table = Words(language), fit.diagnosis.reviews_needed
+    if table.is_empty():
+        raise InputError("With one review of each work, there is no telling what more would gain.")
     figure, axes = canvas.chart(words("axis.reviews"), words("column.reliability"))
     axes.plot(table["reviews"], table["reliability"], "o-", color=BLUE, markersize=4)
     now = table.filter(reviews=fit.marking.peer_grades["reviews"].mode().min())

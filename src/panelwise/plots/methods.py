@@ -57,8 +57,8 @@ def calibration(
         stated, right = answers.filter(method=name)["probability", "right"].to_numpy().astype(float).T
         # Equal probabilities share a bin, so the order of the questions cannot matter.
         bins = int(np.clip(len(stated) // _FEWEST_IN_A_BIN, 2, _BINS))
-        place = np.searchsorted(np.sort(stated), stated) * bins // max(len(stated), 1)
-        place = np.unique(place, return_inverse=True)[1]
+        bin_of = np.searchsorted(np.sort(stated), stated) * bins // max(len(stated), 1)
+        place = np.unique(bin_of, return_inverse=True)[1]
         x, y = (np.bincount(place, values) / np.bincount(place) for values in (stated, right))
         colour, marker = _LOOKS[number % len(_LOOKS)]
         axes.plot(100 * x, 100 * y, color=colour, marker=marker, markersize=4.5, label=name)

@@ -70,7 +70,7 @@ def task_curves(fit: "Grading", tasks: Sequence[str] | None = None, *, language:
 def response_curves(
     raters: Sequence[tuple[float, float]] = ((1.5, 1.0), (0.8, -1.0)),
     *,
-    thresholds: Sequence[float] = (-1.5, -0.5, 0.5, 1.5),
+    thresholds: Sequence[float] = (-2.25, -0.75, 0.75, 2.25),
     discrimination: float = 1.0,
     language: str = "en",
 ) -> Figure:
@@ -78,12 +78,12 @@ def response_curves(
 
     The default raters are those of Figure 1 in Uto and Ueno's paper, which does not state its task's values.
     """
-    words, ability, steps = Words(language), np.linspace(-4, 4, 81), np.array(thresholds, float)
+    words, ability, steps = Words(language), np.linspace(-5, 5, 101), np.array(thresholds, float)
     if not len(steps) or (np.diff(steps) <= 0).any():
         raise InputError(f"Give thresholds that rise, such as (-1, 0, 1), not {thresholds!r}.")
     panels = [
         (
-            words("legend.imagined", consistency=consistency, severity=severity),
+            words("legend.imagined", consistency=consistency, severity=severity).replace("-", "−"),
             ability,
             np.arange(1.0, len(steps) + 2),
             category_probabilities(
@@ -124,10 +124,10 @@ def _draw(panels: list[_Panel], words: Words) -> Figure:
     columns = min(len(panels), 2)
     lines = -(-len(panels) // columns)
     step = _PANEL_HEIGHT if lines > 1 else 2.0
-    figure, width = canvas.blank(lines * step + 0.5), (canvas.WIDTH - 0.55) / columns
+    figure, width = canvas.blank(lines * step + 0.5), (canvas.WIDTH - 0.6) / columns
     for number, (title, ability, scores, chances) in enumerate(panels):
         line, column = divmod(number, columns)
-        left, bottom = 0.55 + column * width, 0.5 + (lines - 1 - line) * step
+        left, bottom = 0.6 + column * width, 0.5 + (lines - 1 - line) * step
         axes = canvas.panel(figure, left, canvas.WIDTH - left - width + 0.15, line * step + 0.3, bottom)
         axes.set(xlim=ability[[0, -1]], ylim=(0, _TOP), yticks=[] if column else [0, 0.5, 1])
         lowest = number + columns >= len(panels)

@@ -91,7 +91,7 @@ def chart(across: str, up: str, height: float = 3.2) -> tuple[Figure, Axes]:
 
 def label(axes: Axes, across: str = "", up: str = "") -> None:
     """Name the axes, at fixed places: Matplotlib would measure every tick to find them."""
-    width, height = axes.bbox.size / axes.figure.dpi
+    width, height = _inches(axes)
     axes.set(xlabel=across, ylabel=up)
     axes.xaxis.set_label_coords(0.5, -0.27 / height)
     axes.yaxis.set_label_coords(-0.42 / width, 0.5)
@@ -145,7 +145,7 @@ def note(axes: Axes, x: float, y: float, text: str, **style: Any) -> None:
 def name_marks(axes: Axes, marks: Sequence[tuple[str, float, float]]) -> None:
     """Write each name by its mark, unless it would lie over an earlier name."""
     (left, right), (low, high) = axes.get_xlim(), axes.get_ylim()
-    width, height = axes.bbox.size / axes.figure.dpi
+    width, height = _inches(axes)
     taken: list[tuple[float, float, float]] = []
     for name, x, y in marks:
         text = short(name, 16)
@@ -176,6 +176,10 @@ def short(name: str, most: int = _LONGEST_LABEL) -> str:
     return f"{set_cell_size(name, most - tail - 1).rstrip()}…{set_cell_size(name[::-1], tail).rstrip()[::-1]}"
 
 
+def _inches(axes: Axes) -> tuple[float, float]:
+    return axes.bbox.width / axes.figure.dpi, axes.bbox.height / axes.figure.dpi
+
+
 @contextmanager
 def _style() -> Iterator[None]:
     with _LOCK, matplotlib.rc_context():
@@ -185,7 +189,7 @@ def _style() -> Iterator[None]:
 
 
 @cache
-def _settings() -> dict[str, Any]:
+def _settings() -> dict[Any, Any]:
     installed = {font.name for font in fontManager.ttflist}
     ours = {
         "font.family": [

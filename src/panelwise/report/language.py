@@ -14,7 +14,10 @@ _NAMED, _LONGEST = 3, 80
 
 
 class Words(string.Formatter):
-    """Phrases by key, from words/*.toml. In a phrase, `{n:work|works}` gives "1 work" or "1,200 works"."""
+    """Phrases by key, from words/*.toml.
+
+    In a phrase, `{count:work|works}` gives "1 work" or "1,200 works", and `{x:n}` five significant figures.
+    """
 
     def __init__(self, language: str = "en") -> None:
         if language not in LANGUAGES:
@@ -32,6 +35,8 @@ class Words(string.Formatter):
             return "–"
         if "|" in format_spec:
             return f"{value:,} {format_spec.split('|')[value != 1]}"
+        if format_spec == "n":
+            return f"{float(f'{value:.5g}'):,.15g}"
         return format(value, format_spec)
 
     def some(self, names: Iterable[str]) -> str:
@@ -57,7 +62,9 @@ def phrases(language: str) -> dict[str, str]:
             elif name == language:
                 yield ".".join(path), entry
 
-    sources = (files("panelwise.report") / "words").iterdir()
+    sources = [
+        path for path in (files("panelwise.report") / "words").iterdir() if path.name.endswith(".toml")
+    ]
     return {
         key: text
         for source in sources

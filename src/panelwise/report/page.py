@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _NOTEBOOK_ROWS = 10
+# A line must not break inside an option.
+_OPTION = re.compile(r"(--[a-z-]+)")
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,7 @@ def page(opening: Opening, sections: Sequence[Section], words: Words, version: s
             opening=opening,
             sections=sections,
             words=words,
+            options=_OPTION,
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
             style=asset("report.css"),

@@ -1,5 +1,7 @@
 """The report of `aggregate`."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from panelwise.api.aggregate import Answers
@@ -50,7 +52,10 @@ def sections(crowd: Answers, words: Words) -> list[Section]:
     tables, plots, summary = crowd.tables(), plotter(crowd, words), crowd.summary
     drawn = {"options": ["shares"], "numbers": ["estimates"], "rankings": []}[crowd.survey.kind]
     drawn += ["probabilities"] * (crowd.verdict.probabilities is not None and crowd.survey.kind == "options")
-    found = [Section("answers", plots=plots(*drawn), tables=[main_table(crowd)])]
+    shown = plots(*drawn)
+    if "shares" in drawn and not crowd.survey.has("predicted_share"):
+        shown[0] = replace(shown[0], key="votes")
+    found = [Section("answers", plots=shown, tables=[main_table(crowd)])]
     if crowd.survey.kind == "options" and crowd.survey.width > 2:
         options = Table(
             "options",
@@ -64,7 +69,8 @@ def sections(crowd: Answers, words: Words) -> list[Section]:
     if scores:
         people = people.sort(scores[0], descending=True, nulls_last=True, maintain_order=True)
         table = Table("respondents", people, "respondents.csv")
-        found.append(Section("respondents", plots=plots("respondents"), tables=[table]))
+        plot = replace(plots("respondents")[0], key="respondents" if len(scores) > 1 else scores[0])
+        found.append(Section("respondents", plots=[plot], tables=[table]))
     return [*found, reading_section(crowd, words, summary["notes"], convergence(summary, words))]
 
 

@@ -52,7 +52,12 @@ def sections(fit: Grading, words: Words) -> list[Section]:
         *([Section("regrade", tables=[regrade])] if len(regrade.frame) else []),
         _raters(fit, words),
         _scale(fit, words),
-        Section("network", [subsets], plots("network", "reliability"), [_subsets(fit, words), links]),
+        Section(
+            "network",
+            [subsets],
+            plots("network", *["reliability"] * bool(len(fit.diagnosis.reviews_needed))),
+            [_subsets(fit, words), links],
+        ),
         _checks(fit, words),
         reading_section(fit, words, fit.reading.notes),
     ]

@@ -90,6 +90,8 @@ def _findings(fit: Grading, words: Words) -> Iterator[str]:
             yield words(
                 f"grade.{status}", count=len(names), names=words.some(names.unique(maintain_order=True))
             )
+    if failed := summary["failed_checks"]:
+        yield words("grade.misfit", count=len(failed))
     if summary["frozen"]:
         yield words("grade.frozen", **summary)
 
@@ -105,6 +107,8 @@ def _steps(fit: Grading, words: Words) -> Iterator[str]:
         yield words("grade.step.mark_more" if summary["staff"] else "grade.step.mark", count=len(regrade))
     if len(fit.diagnosis.flags):
         yield words("grade.step.flags")
+    if len(fit.marking.favours):
+        yield words("grade.step.favours", count=len(fit.marking.favours))
     if summary["adjusting"]["verdict"] == "no signal":
         yield words("grade.step.rubric")
         return

@@ -1,8 +1,9 @@
 "use strict";
-const FEW_ROWS = 10, MANY_ROWS = 200, MOST_PRINTED = 2000, LONG_TEXT = 32;
+const FEW_ROWS = 10, MANY_ROWS = 200, MOST_PRINTED = 2000, LONG_TEXT = 28;
 const LIKE_PYTHON = { signDisplay: "negative", roundingMode: "halfEven" };
 const language = document.documentElement.lang;
 const collator = new Intl.Collator(language, { numeric: true });
+const width = (text) => text.replace(/[^\0-\u2e7f]/g, "  ").length;
 const folded = (text) => text.normalize("NFKC").toLowerCase();
 
 function add(parent, tag, className = "", text = "") {
@@ -47,7 +48,7 @@ function setUp(box) {
       const line = body.insertRow();
       for (const column of columns) {
         const text = column.text(row);
-        add(line, "td", column.format ? "number" : text.length > LONG_TEXT ? "long" : "", text);
+        add(line, "td", column.format ? "number" : width(text) > LONG_TEXT ? "long" : "", text);
         if (column.name === beforeStrip) drawStrip(add(line, "td", "picture"), row);
       }
     }

@@ -1,0 +1,129 @@
+import json
+import re
+import subprocess
+import sys
+
+import numpy as np
+import polars as pl
+import pytest
+
+import panelwise as pw
+from panelwise.report.language import Words
+from panelwise.report.page import Opening, Section, page
+from panelwise.report.table import Table
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def table_in(html, key):
+    return json.loads(re.search(rf'id="table-{key}".*?application/json">(.*?)</script>', html, re.DOTALL)[1])[
+        1
+    ]
+
+
+def headline(html):
+    return re.search("<h1>(.*?)</h1>", html)[1]
+
+
+def two_classes():
+    """Two simulated classes that share no rater. The second has only one."""
+    generator = np.random.default_rng(1)
+    rows = [
+        (f"p{p}", f"r{r}", int(np.clip(p % 5 + generator.integers(0, 3), 1, 5)))
+        for p in range(8)
+        for r in range(3)
+    ]
+    rows += [("q1", "lone", 3), ("q2", "lone", 3), ("q3", "lone", 5)]
+    return pl.DataFrame(rows, ["person", "rater", "score"], orient="row")
+
+
+def test_the_grade_report_holds_the_results(classroom, class_files):
+    html = class_files["report.html"]
+    shown = table_in(html, "grades")
+    assert shown["person"] == classroom.grades["person"].to_list()
+    assert shown["grade"] == pytest.approx(classroom.grades["grade"].to_list(), abs=1e-6)
+    assert table_in(html, "regrade")["person"] == classroom.regrade["person"].to_list()
+    assert headline(html).startswith("24 grades are ready")
+    assert html.index("What to do next") < html.index("<svg")
+    assert "1 work has no review, and so no grade: absentee." in html
+    assert not re.search(r'(src|href)="(?!#)|url\((?!#)|@import', html)
+
+
+def test_between_them_the_reports_draw_every_plot(class_files, crowd, evaluation, comparison):
+    estimates = pl.DataFrame(
+        {"question": list("aaabbb"), "respondent": list("xyzxyz"), "estimate": [1.0, 2, 9, 4e6, 5e6, 7e6]}
+    )
+    results = crowd, evaluation, comparison, pw.aggregate(estimates, method="median")
+    pages = [class_files["report.html"], *(result.files(language="ja")["report.html"] for result in results)]
+    drawn = set(re.findall(r'<figure id="plot-(\w+)"', "".join(pages)))
+    assert drawn == set(pw.plots.__all__) - {"response_curves"}
+    assert headline(pages[1]) == f"20問中{crowd.summary['overturned']}問で、多数決とは違う答えになりました。"
+    assert evaluation.evaluation.sort("kappa", descending=True, maintain_order=True)["method"][0] in headline(
+        pages[2]
+    )
+    assert comparison.verdict.model in headline(pages[3])
+    assert "「b」の単純平均は5,333,300ですが、答えは5,000,000です。" in pages[4]
+
+
+@pytest.mark.parametrize("options", [{}, {"model": "many-facet", "estimator": "jmle"}])
+def test_subsets_are_the_first_thing_said(options):
+    html = pw.grade(two_classes(), **options).files()["report.html"]
+    assert '<p class="alert">The ratings fall into 2 subsets' in html
+    assert table_in(html, "subsets")["person"][1] == "q1, q2, q3"
+    assert ('id="plot-traces"' in html) == (not options)
+
+
+def test_a_class_with_one_review_of_each_work_gets_a_report():
+    html = pw.grade(two_classes().filter(rater="r0")).files()["report.html"]
+    assert "Too few works have two reviews" in html
+    assert len(table_in(html, "grades")["grade"]) == 8
+
+
+def test_a_fit_that_did_not_converge_warns_teacher_and_students():
+    fit = pw.grade(two_classes(), model="many-facet", estimator="jmle")
+    fit.summary["converged"] = False
+    files = fit.files()
+    assert headline(files["report.html"]) == "Do not use these grades yet."
+    assert "provisional" in files["students"]["p1.html"]
+
+
+def test_row_order_does_not_change_the_report(crowd, odd_survey):
+    assert pw.aggregate(odd_survey[0].reverse()).files()["report.html"] == crowd.files()["report.html"]
+
+
+def test_a_table_past_its_limit_says_so():
+    table = Table("dropped", pl.DataFrame({"row": range(7)}), most=5)
+    html = page(Opening("", "", ""), [Section("reading", tables=[table])], Words())
+    assert table_in(html, "dropped") == {"row": [0, 1, 2, 3, 4]}
+    assert "the first 5 of 7 rows" in html
+
+
+def test_students_pages_lie_apart_and_go_when_the_report_does(classroom, tmp_path):
+    classroom.save(tmp_path)
+    assert sorted(f"students/{path.name}" for path in (tmp_path / "students").iterdir()) == sorted(
+        pl.read_csv(tmp_path / "student_pages.csv")["file"]
+    )
+    classroom.save(tmp_path, report=False)
+    assert not [*tmp_path.rglob("*.html")]
+
+
+def test_no_report_imports_nothing_for_one():
+    code = (
+        "import sys, panelwise; "
+        "panelwise.aggregate('examples/simulated_survey.csv', method='majority').files(report=False); "
+        "print([name for name in ('matplotlib', 'jinja2') if name in sys.modules])"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_results_show_themselves_in_a_notebook(classroom, crowd, evaluation, comparison, odd_survey):
+    for result, expected in [
+        (classroom, "24 grades are ready"),
+        (crowd, "<th>Probability</th>"),
+        (evaluation, "<td>majority</td>"),
+        (comparison, "<td>many-facet</td>"),
+        (pw.check(odd_survey[0]), "<pre>"),
+    ]:
+        html = result._repr_html_()
+        assert expected in html
+        assert not re.search("<script|<style|</svg", html)

@@ -1,0 +1,122 @@
+import html
+import re
+import unicodedata
+
+import polars as pl
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+import panelwise as pw
+from panelwise.report.moves import strictness
+from panelwise.report.students import file_names
+
+
+@pytest.fixture(scope="module")
+def pages(class_files):
+    index = class_files["student_pages.csv"].rows()
+    return {person: class_files["students"][file.removeprefix("students/")] for person, file in index}
+
+
+def numbers(page):
+    return [float(text.replace("−", "-")) for text in re.findall(r'<td class="number">(.*?)</td>', page)]
+
+
+def test_a_page_holds_its_student_and_nobody_else(classroom, pages):
+    assert set(pages) == set(classroom.grades["person"])
+    for person, page in pages.items():
+        text = html.unescape(page)
+        assert [other for other in pages if other in text] == [person]
+        assert not re.search("judge|bereavement|grudge|<script", page)
+
+
+def test_the_reasons_lead_from_the_mean_to_the_grade(classroom, pages):
+    graded = classroom.grades.filter(status="graded")
+    assert len(graded) > 20
+    for person, raw_mean, grade, low, high in graded["person", "raw_mean", "grade", "low", "high"].rows():
+        first, *moves, last = numbers(pages[person])
+        assert (first, last) == pytest.approx((raw_mean, grade), abs=0.0051)
+        assert first + sum(moves) == pytest.approx(last)
+        assert f"{low:.2f} to {high:.2f}" in pages[person]
+
+
+def test_harsh_raters_are_made_up_for(classroom, pages):
+    raters = classroom.ratings.table.group_by("person").agg(pl.col("rater").unique())
+    seen = set()
+    for person, names in raters.filter(~pl.col("person").is_in(["pupil00x", "pupil02x"])).rows():
+        if len(extreme := {"judgeA", "judgeB"}.intersection(names)) == 1:
+            seen |= extreme
+            assert ("more strictly" if "judgeA" in extreme else "more generously") in pages[person]
+    assert len(seen) == 2
+
+
+def test_strictness_is_the_whole_change_where_the_total_is_sufficient():
+    # In a Rasch model fitted by JMLE, a work's own raters are expected to give exactly its raw mean.
+    table = (
+        pl.read_csv("examples/simulated_class.csv")
+        .filter(task="task1")
+        .with_columns(rater="r" + (pl.int_range(pl.len()) % 7).cast(str))
+    )
+    fit = pw.grade(table, model="many-facet", estimator="jmle")
+    inner = fit.grades.with_columns(strictness=strictness(fit.estimates, {})).filter(
+        pl.col("raw_mean").is_between(1, 5, "none")
+    )
+    change = (inner["grade"] - inner["raw_mean"]).to_numpy()
+    assert abs(change).max() > 0.05
+    assert inner["strictness"].to_numpy() == pytest.approx(change, abs=0.005)
+
+
+def test_reviews_are_in_order_of_their_scores(classroom, pages):
+    for person, given_scores in classroom.ratings.table.partition_by("person", as_dict=True).items():
+        table = pages[person[0]].split('class="scores"')[1]
+        rows = [list(map(float, re.findall("<td>(.*?)</td>", row))) for row in table.split("<tr>")[1:]]
+        reviews = given_scores.sort("criterion").group_by("rater").agg("score")["score"].to_list()
+        assert list(map(list, zip(*rows, strict=True))) == sorted(
+            reviews, key=lambda pair: (-sum(pair), pair)
+        )
+
+
+def test_grades_that_the_model_did_not_set_say_so(pages):
+    assert "Your teacher set this grade" in pages["pupil00x"]
+    assert "Staff marked your work" in pages["pupil02x"]
+    assert 'class="grade"' not in pages["absentee"]
+    assert not any("interval is" in pages[person] for person in ("pupil00x", "pupil02x", "absentee"))
+
+
+def test_teammates_get_the_teams_scores_and_not_each_others_names():
+    table = (
+        pl.read_csv("examples/simulated_class.csv")
+        .filter(task="task1")
+        .with_columns(rater="r" + pl.col("rater"))
+    )
+    teams = table["person"].unique().sort().to_list()
+    roster = pl.DataFrame(
+        [(f"{team}{who}", team) for team in teams for who in ("ann", "bob")], ["person", "team"], orient="row"
+    )
+    pages = pw.grade(table, roster=roster, team="team").files(language="ja")["students"]
+    assert len(pages) == 2 * len(teams)
+    assert pages["s01ann.html"].replace("s01ann", "s01bob") == pages["s01bob.html"]
+    assert pages["s01ann.html"].count("<td>") >= 4
+
+
+@given(
+    st.lists(
+        st.text(st.sampled_from("aAsSßé\u0301e./\\:*? +_Ａ山\0"), min_size=1) | st.text(min_size=1),
+        unique=True,
+    )
+)
+@example(
+    ["CON", "nul", "com1", "Ann", "ann", "a/b", "a_b", "a b", "..", "é", "e\u0301", "𠮷" * 300, "𠮷" * 301]
+)
+def test_file_names_are_legal_and_distinct_on_every_system(persons):
+    names = file_names(persons)
+    assert len({unicodedata.normalize("NFD", name).casefold() for name in names}) == len(persons)
+    for name in names:
+        assert not re.search(
+            r'[<>:"/\\|?*\x00-\x20]|^[.-]|^(con|nul|aux|prn|com\d|lpt\d)\.', name, re.IGNORECASE
+        )
+        assert len(name.encode()) < 255
+
+
+def test_ordinary_ids_are_their_own_file_names():
+    assert file_names(["007", "7", "山田", "s-01"]) == ["007.html", "7.html", "山田.html", "s-01.html"]
