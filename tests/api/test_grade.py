@@ -41,7 +41,7 @@ def test_every_model_recovers_its_own_simulation(model):
         assert getattr(found, name).select(columns).null_count().sum_horizontal().item() == 0
     grades = found.grades.join(truth.grades, on=["person", "task"], suffix="_true")
     assert (
-        grades.select((1 <= pl.col("low")) & (pl.col("low") < pl.col("high")) & (pl.col("high") <= 5))
+        grades.select((pl.col("low") >= 1) & (pl.col("low") < pl.col("high")) & (pl.col("high") <= 5))
         .to_series()
         .all()
     )

@@ -79,16 +79,17 @@ def _shifts(design: Design) -> list[Shift]:
     )
     origin = next((effect for effect in locations if anchored or effect.name == model.origin), None)
     shifts = []
+    for effect in locations:
+        if origin and effect != origin:
+            pin = "population" if effect == model.effects[0] else "sample" if _is_centred(effect) else ""
+            shifts.append(_shift(design, effect, origin, (), pin))  # type: ignore[arg-type]
+    # These come second, since only the shift of a whole term takes its reported mean along.
     for one, other in combinations(locations, 2):
         shared = tuple(column for column in one.facet if column in other.facet)
         if len(design.levels(shared)) > 1:
             one, other = (other, one) if one == origin else (one, other)
             within = other == origin and shared == other.facet and _is_centred(one)
             shifts.append(_shift(design, one, other, shared, "sample" if within else ""))
-    for effect in locations:
-        if origin and effect != origin:
-            pin = "population" if effect == model.effects[0] else "sample" if _is_centred(effect) else ""
-            shifts.append(_shift(design, effect, origin, (), pin))  # type: ignore[arg-type]
     if model.steps.centred and _free(design, [model.steps]):
         # Centring hides each vector's mean from the likelihood, and their prior's mean too.
         steps = _terms(design, model.steps)

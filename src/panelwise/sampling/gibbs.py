@@ -90,16 +90,11 @@ class Gibbs:
 
 def _scattered_start(layout: Layout, generator: np.random.Generator) -> Rows:
     """Nests of chains start apart, around the first guess, so that R-hat can tell whether they have met."""
-    state = zeros(layout.size)
-    state[layout.one] = 1
-    state[layout.far_below : layout.far_below + 2], state[layout.far_above : layout.far_above + 2] = -1e6, 1e6
+    state = layout.blank_state()
     for term, record in zip(layout.terms, layout.table, strict=True):
         sd = term.prior.sd or (0.3 if term.logarithmic else 1.0)
-        noise = (
-            0.5
-            * sd
-            * generator.standard_normal((term.levels, 1, WIDTH // NEST), np.float32).repeat(NEST, axis=2)
-        )
+        nests = generator.standard_normal((term.levels, 1, WIDTH // NEST), np.float32)
+        noise = 0.5 * sd * nests.repeat(NEST, axis=2)
         if term.frozen is not None:
             noise[term.frozen] = 0
         state[layout.rows(term)] = (term.start[..., None].astype(np.float32) + noise).reshape(-1, WIDTH)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from panelwise.errors import InputError
-from panelwise.sampling.lanes import Rows
+from panelwise.sampling.lanes import Rows, zeros
 from panelwise.sampling.priors import Prior
 
 Indices: TypeAlias = NDArray[np.integer[Any]]
@@ -128,6 +128,12 @@ class Layout:
     def _reserve(self, rows: int) -> int:
         self.size += rows
         return self.size - rows
+
+    def blank_state(self) -> Rows:
+        """Zeros, but for the constants."""
+        state = zeros(self.size)
+        state[self.one], state[self.far_below :], state[self.far_above :] = 1, -1e6, 1e6
+        return state
 
     def record(self, term: Term) -> Any:
         return self.table[self.terms.index(term)]

@@ -15,9 +15,7 @@ _NUMBERS_AT_ONCE = 2**24
 def log_likelihoods(design: Design, vectors: Sequence[Rows]) -> Iterator[NDArray[np.float32]]:
     """Ratings × draws, for one run of ratings after another. A vector is reported rows × 16 draws."""
     layout, passes, total = design.layout, Passes(design), len(design.ratings)
-    state, gradient = zeros(layout.size), zeros(layout.size)
-    state[layout.one] = 1
-    state[layout.far_below : layout.far_below + 2], state[layout.far_above : layout.far_above + 2] = -1e6, 1e6
+    state, gradient = layout.blank_state(), zeros(layout.size)
     at_once = max(1, _NUMBERS_AT_ONCE // (len(vectors) * WIDTH))
     for start in range(0, total, at_once):
         count = min(at_once, total - start)

@@ -11,7 +11,7 @@ from panelwise.tables.ratings import Ratings
 _SPREAD = Prior(mean_sd=0, shape=1, scale=0.2)
 _MEASURED = Prior(mean_sd=0, shape=0.5, scale=0.3)
 # Against logistic noise, this SD gives a single score on a fine scale a reliability of about 0.8.
-_ASSUMED = Prior(mean_sd=0, sd=4)
+_ASSUMED, _EQUAL_SLOPES = Prior(mean_sd=0, sd=4), Prior(mean_sd=0, sd=0.02)
 # A light tail keeps the slopes finite when raters agree perfectly.
 _LOG_SLOPES = Prior(mean_sd=0, shape=3, scale=0.22)
 
@@ -26,7 +26,9 @@ def declare(ratings: Ratings, pool_tasks: bool = False) -> Model:
     tasks, criteria = len(ratings.facet("task")) > 1, len(ratings.facet("criterion")) > 1
     alone = reviewed_once(ratings)
     # One score for each work cannot tell quality from noise, so then the ratio is assumed.
-    effects = [Effect("quality", "location", WORK, _ASSUMED if alone and not criteria else _MEASURED)]
+    assumed = alone and not criteria and not (pool_tasks and tasks)
+    slopes = _EQUAL_SLOPES if assumed else _LOG_SLOPES
+    effects = [Effect("quality", "location", WORK, _ASSUMED if assumed else _MEASURED)]
     if pool_tasks and tasks:
         effects = [
             Effect("ability", "location", PERSON, _MEASURED),
@@ -37,12 +39,12 @@ def declare(ratings: Ratings, pool_tasks: bool = False) -> Model:
         effects.append(Effect("weakness", "location", (*WORK, "criterion"), _SPREAD))
         effects.append(Effect("halo", "location", WORK + RATER, _SPREAD))
     if tasks or criteria:
-        effects.append(Effect("discrimination", "slope", ITEM, _LOG_SLOPES))
+        effects.append(Effect("discrimination", "slope", ITEM, slopes))
     # With one task there is nothing to learn the thresholds' prior from.
     thresholds = Prior(mean_sd=6, shape=2, scale=1) if tasks else Prior(mean_sd=0, sd=6)
     effects += [
         Effect("thresholds", "steps", ITEM, thresholds),
-        Effect("consistency", "slope", RATER, _LOG_SLOPES),
+        Effect("consistency", "slope", RATER, slopes),
         Effect("severity", "location", RATER, _SPREAD),
     ]
     return Model("auto", "cumulative", tuple(effects), origin="thresholds", smooth_scales=True)
