@@ -204,3 +204,8 @@ def test_a_saved_fit_scores_a_single_rating(ratings, grading, tmp_path):
 def test_simulated_designs_are_connected(seed):
     blank = blank_ratings(40, 1, 1, None, 2, np.random.default_rng(seed))
     assert len(subsets(blank, "work")) == 1
+
+
+def test_consistencies_multiply_to_one_with_a_single_task(ratings):
+    draws = pw.grade(ratings.filter(task="task1")).to_arviz().posterior["consistency"]
+    assert np.abs(np.log(draws).mean("rater")).max() < 1e-5

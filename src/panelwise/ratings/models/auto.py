@@ -38,11 +38,10 @@ def declare(ratings: Ratings, pool_tasks: bool = False) -> Model:
         # A work can be weak on one criterion, and one review's criteria share an impression.
         effects.append(Effect("weakness", "location", (*WORK, "criterion"), _SPREAD))
         effects.append(Effect("halo", "location", WORK + RATER, _SPREAD))
-    if tasks or criteria:
-        effects.append(Effect("discrimination", "slope", ITEM, slopes))
     # With one task there is nothing to learn the thresholds' prior from.
     thresholds = Prior(mean_sd=6, shape=2, scale=1) if tasks else Prior(mean_sd=0, sd=6)
     effects += [
+        Effect("discrimination", "slope", ITEM, slopes),
         Effect("thresholds", "steps", ITEM, thresholds),
         Effect("consistency", "slope", RATER, slopes),
         Effect("severity", "location", RATER, _SPREAD),
