@@ -20,9 +20,9 @@ from benchmarks.crowd_studies import show
 REPEATS = 3
 JOBS = [
     ("grade", "30 students", lambda: pw.simulate_ratings(persons=30).ratings),
-    ("grade", "3,000 students", lambda: pw.simulate_ratings(persons=3000).ratings),
+    ("grade", "1,000 students", lambda: pw.simulate_ratings(persons=1000).ratings),
     ("aggregate", "20 questions", lambda: pw.simulate_responses(questions=20).responses),
-    ("aggregate", "2,000 questions", lambda: pw.simulate_responses(questions=2000).responses),
+    ("aggregate", "1,000 questions", lambda: pw.simulate_responses(questions=1000).responses),
 ]
 
 
