@@ -24,6 +24,7 @@ STUDIES = {
     "prelec_art_laypeople": "Art, lay",
     "prelec_art_professionals": "Art, professional",
 }
+DATA = Path(__file__).parents[2] / "shared" / "data" / "votes"
 ALONE, TOGETHER = "possible-worlds", "possible-worlds-expertise"
 JOINT_MODELS = [TOGETHER, "cultural-consensus", "cognitive-hierarchy", "dawid-skene", "auto"]
 
@@ -217,16 +218,18 @@ def rankings(data):
     show("Rankings: Kendall's tau, by what was asked (vote-prediction)", ["Method", "all", *formats], rows)
 
 
-def main():
-    sections = [accuracy, lesioned, extensions, expertise, priors, swapped, noise, related, rankings]
+def run_sections(description, sections):
+    """Run the sections named on the command line, or all. Each is a function of the data folder."""
     by_name = {section.__name__: section for section in sections}
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("sections", nargs="*", help=", ".join(by_name))
-    parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared" / "data" / "votes")
+    parser.add_argument("--data", type=Path, default=DATA)
     arguments = parser.parse_args()
     for name in arguments.sections or by_name:
         by_name[name](arguments.data)
 
 
 if __name__ == "__main__":
-    main()
+    run_sections(
+        __doc__, [accuracy, lesioned, extensions, expertise, priors, swapped, noise, related, rankings]
+    )

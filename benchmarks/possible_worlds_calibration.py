@@ -21,22 +21,22 @@ from panelwise.crowds.survey import Survey
 
 # Surveys, questions, respondents, options, and the variant.
 CASES = {
-    "one question": (1, 2000, 30, 2, {}),
-    "5,000 respondents": (1, 120, 5000, 2, {}),
-    "lesioned": (1, 1000, 30, 2, {"lesioned": True}),
-    "confidence": (1, 1000, 30, 2, {"confidence": True}),
-    "base rate": (1, 1000, 30, 2, {"base_rate": 0.2}),
-    "three options": (1, 300, 20, 3, {}),
-    "four options": (1, 100, 15, 4, {}),
-    "extra signal": (1, 600, 30, 2, {"extra_signals": 1}),
-    "noisy knowledge": (1, 600, 30, 2, {"knowledge": "noisy"}),
-    "knowledge by signal": (1, 600, 30, 2, {"knowledge": "by-signal"}),
-    "false uniqueness": (1, 1000, 30, 2, {"false_uniqueness": True}),
-    "expertise": (30, 20, 15, 2, {"expertise": True}),
-    "self-knowledge": (20, 15, 12, 2, {"expertise": True, "self_knowledge": True}),
-    "graded self-knowledge": (20, 15, 12, 2, {"expertise": True, "graded_self_knowledge": True}),
-    "others' expertise": (30, 20, 15, 2, {"expertise": True, "others_expertise": True}),
-    "calibration": (20, 15, 12, 2, {"expertise": True, "calibration": True}),
+    "one question": (1, 1000, 30, 2, {}),
+    "5,000 respondents": (1, 40, 5000, 2, {}),
+    "lesioned": (1, 400, 30, 2, {"lesioned": True}),
+    "confidence": (1, 400, 30, 2, {"confidence": True}),
+    "base rate": (1, 400, 30, 2, {"base_rate": 0.2}),
+    "three options": (1, 100, 20, 3, {}),
+    "four options": (1, 40, 15, 4, {}),
+    "extra signal": (1, 200, 30, 2, {"extra_signals": 1}),
+    "noisy knowledge": (1, 200, 30, 2, {"knowledge": "noisy"}),
+    "knowledge by signal": (1, 200, 30, 2, {"knowledge": "by-signal"}),
+    "false uniqueness": (1, 400, 30, 2, {"false_uniqueness": True}),
+    "expertise": (10, 20, 15, 2, {"expertise": True}),
+    "self-knowledge": (10, 15, 12, 2, {"expertise": True, "self_knowledge": True}),
+    "graded self-knowledge": (10, 15, 12, 2, {"expertise": True, "graded_self_knowledge": True}),
+    "others' expertise": (10, 20, 15, 2, {"expertise": True, "others_expertise": True}),
+    "calibration": (10, 15, 12, 2, {"expertise": True, "calibration": True}),
 }
 INTERVALS = ("world prior", "signal", "noise", "respondent")
 

@@ -3,15 +3,13 @@
 python -m benchmarks.possible_worlds_speed [alone] [together] [growth] [--data FOLDER]
 """
 
-import argparse
 import time
-from pathlib import Path
 
 import numpy as np
 
 import panelwise as pw
-from benchmarks.crowd_studies import ALONE, STUDIES, TOGETHER, load, show
-from benchmarks.possible_worlds_studies import DATA, reference
+from benchmarks.crowd_studies import ALONE, STUDIES, TOGETHER, load, run_sections, show
+from benchmarks.possible_worlds_studies import reference
 from panelwise.crowds.possible_worlds.simulate import simulate_survey
 from panelwise.crowds.possible_worlds.variant import Variant
 
@@ -87,13 +85,13 @@ def chance_of_yes(crowd):
     return crowd.options.filter(option="1").sort("question")["probability"].to_numpy()
 
 
-def alone(arguments, name="prelec_states_princeton"):
-    table, known = load(arguments.data, name)[0], reference(arguments.data, name)
+def alone(data, name="prelec_states_princeton"):
+    table, known = load(data, name)[0], reference(data, name)
     pw.aggregate(simulate_survey(1).table, method=ALONE)
     seconds, crowd = timed(pw.aggregate, table, method=ALONE)
     exact = known["probability"].to_numpy()[::10]
     fits = {"Panelwise": [(seconds / known.height, chance) for chance in chance_of_yes(crowd)[::10]]}
-    nuts, arrays = numpyro_sampler(False, 1000, 1000), grids(table)
+    nuts, arrays = numpyro_sampler(False, 250, 250), grids(table)
     runs = [nuts([array[place, None] for array in arrays], 4) for place in range(0, known.height, 10)]
     fits["NumPyro"] = [(spent, draws["chance"].mean()) for spent, draws in runs]
     least, rows = np.mean(fits["Panelwise"], 0)[0], []
@@ -106,10 +104,10 @@ def alone(arguments, name="prelec_states_princeton"):
     show(f"{len(exact)} real questions, against brute-force integration", header, rows)
 
 
-def together(arguments, name="prelec_states_princeton"):
+def together(data, name="prelec_states_princeton"):
     from numpyro.diagnostics import summary
 
-    table = load(arguments.data, name)[0]
+    table = load(data, name)[0]
     pw.aggregate(simulate_survey(2, 3).table, method=TOGETHER)
     ours, crowd = timed(pw.aggregate, table, method=TOGETHER)
     theirs, draws = numpyro_sampler(True, 60, 60)(grids(table), 2)
@@ -125,13 +123,12 @@ def together(arguments, name="prelec_states_princeton"):
 
 
 def growth(_):
-    sizes = [(ALONE, 100, people, 2) for people in (30, 300, 3000, 30_000)]
-    sizes += [(ALONE, 8, 30, options) for options in (3, 4, 5, 6)]
-    sizes += [(TOGETHER, 50, 30, 2), (TOGETHER, 500, 30, 2), (TOGETHER, 50, 300, 2)]
+    sizes = [(ALONE, *size, 2) for size in ((100, 30), (30, 300), (10, 3000), (5, 30_000))]
+    sizes += [(ALONE, questions, 30, options) for questions, options in ((8, 3), (8, 4), (2, 6), (1, 8))]
+    sizes += [(TOGETHER, 20, 30, 2), (TOGETHER, 200, 30, 2), (TOGETHER, 20, 300, 2)]
     pw.aggregate(simulate_survey(2, 3).table, method=TOGETHER)
     rows = []
     for method, questions, people, options in sizes:
-        questions = min(questions, 20) if people > 1000 else questions
         variant = Variant(expertise=method == TOGETHER)
         table = simulate_survey(questions, people, options=options, variant=variant).table
         seconds, crowd = timed(pw.aggregate, table, method=method)
@@ -142,15 +139,5 @@ def growth(_):
     )
 
 
-def main():
-    sections = {section.__name__: section for section in (alone, together, growth)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", help=", ".join(sections))
-    parser.add_argument("--data", type=Path, default=DATA)
-    arguments = parser.parse_args()
-    for name in arguments.sections or sections:
-        sections[name](arguments)
-
-
 if __name__ == "__main__":
-    main()
+    run_sections(__doc__, [alone, together, growth])

@@ -3,16 +3,21 @@
 python -m benchmarks.possible_worlds_studies [accuracy] [alone] [together] [--data FOLDER]
 """
 
-import argparse
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 
 import panelwise as pw
-from benchmarks.crowd_studies import ALONE, STUDIES, TOGETHER, across, kappas, load, show, show_kappas
-
-DATA = Path(__file__).parents[2] / "shared" / "data" / "votes"
+from benchmarks.crowd_studies import (
+    ALONE,
+    STUDIES,
+    TOGETHER,
+    across,
+    kappas,
+    load,
+    run_sections,
+    show,
+    show_kappas,
+)
 
 
 def reference(data, name):
@@ -34,7 +39,7 @@ def gaps(data, seed):
 
 def accuracy(data):
     rows = []
-    for seed in range(1, 6):
+    for seed in range(1, 4):
         gap = gaps(data, seed)
         rows.append([seed, f"{(gap <= 0.02).sum()} of {len(gap)}", f"{gap.mean():.4f}", f"{gap.max():.3f}"])
     show("Against brute-force integration", ["Seed", "Within 0.02", "Mean gap", "Worst gap"], rows)
@@ -60,15 +65,5 @@ def together(data):
     compare(data, TOGETHER, [{}, *({name: True} for name in names)])
 
 
-def main():
-    sections = {section.__name__: section for section in (accuracy, alone, together)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", help=", ".join(sections))
-    parser.add_argument("--data", type=Path, default=DATA)
-    arguments = parser.parse_args()
-    for name in arguments.sections or sections:
-        sections[name](arguments.data)
-
-
 if __name__ == "__main__":
-    main()
+    run_sections(__doc__, [accuracy, alone, together])

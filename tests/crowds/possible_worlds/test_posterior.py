@@ -13,7 +13,7 @@ from panelwise.crowds.possible_worlds.arrange import arrange
 from panelwise.crowds.possible_worlds.beliefs import expected_shares, world_beliefs
 from panelwise.crowds.possible_worlds.chains import QuestionChains
 from panelwise.crowds.possible_worlds.layout import CHANCES, form_of, prior_points
-from panelwise.crowds.possible_worlds.moves import complete
+from panelwise.crowds.possible_worlds.moves import complete, score_traits
 from panelwise.crowds.possible_worlds.prior import draw_parameters
 from panelwise.crowds.possible_worlds.simulate import simulate_survey
 from panelwise.crowds.possible_worlds.variant import Variant
@@ -107,6 +107,34 @@ def test_chains_started_in_opposite_worlds_agree(respondents, expertise):
         variances.append(by_chain.var(1, ddof=1) / 16)
     assert starts[0] - starts[1] > 0.5
     assert (abs(means[0] - means[1]) < np.minimum(4 * np.sqrt(sum(variances)) + 1e-3, 0.1)).all()
+
+
+def expertise_chains(questions):
+    variant = Variant(expertise=True)
+    (group,), _ = arrange(Survey(simulate_survey(questions, 3, variant=variant).responses), variant)
+    chains, traits = QuestionChains(form_of(variant, 2), group.data, 3, np.random.default_rng(1)), zeros(3, 2)
+    chains.tune(traits)
+    return chains, traits
+
+
+def test_a_rejected_trait_leaves_no_mark_on_the_worlds():
+    chains, traits = expertise_chains(4)
+    scores = zeros(3, 3)
+    for tried, found in zip((traits, traits + 0.9, traits), scores, strict=True):
+        score_traits(chains.form, chains.data, chains.ladders, tried, found, chains.bench)
+    assert (scores[0] == scores[2]).all()
+    assert (scores[0] != scores[1]).any()
+
+
+@pytest.mark.parametrize(("stuck", "effort"), [(1, 64), (64, 2)])
+def test_stuck_questions_share_a_fixed_allowance_of_moves(stuck, effort):
+    chains, _ = expertise_chains(64)
+    draws = zeros(48, 64, chains.form.size)
+    draws[:] = np.random.default_rng(1).normal(size=draws.shape)
+    draws[:, :stuck] += np.arange(16)
+    for _ in range(4):
+        chains.help_slow_questions(draws, 48)
+    assert chains.ladders.efforts.tolist() == [effort] * stuck + [1] * (64 - stuck)
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if name != "four options"])

@@ -16,9 +16,11 @@ from panelwise.sampling.run import LOOSE_RHAT, MIN_ESS
 STAGE = "Weighing the possible worlds"
 # Monte Carlo standard errors of a probability: the aim, and what will do once a run has grown long.
 AIMED_ERROR, TOLERATED_ERROR = 0.005, 0.02
-_FIRST_SWEEPS, _LONG_RUN, _MOST_SWEEPS = 128, 2048, 16384
+_FIRST_SWEEPS, _LONG_RUN = 128, 2048
+# Past a long run, sweeps get more rounds of moves, until rounds times a point's rows reach this.
+_MOST_WORK = 600
 _JUMPS = 8
-_VECTORS_TO_AIM_AT = 128
+_VECTORS_TO_AIM_AT, _VECTORS_AFTER_A_LONG_RUN = 128, 512
 
 
 @dataclass(frozen=True)
@@ -35,24 +37,28 @@ def fit_alone(job: Job) -> tuple[Summary, Convergence]:
     form, traits = job.form, zeros(1, 2)
     chains = QuestionChains(form, job.data, 1, np.random.default_rng(job.seed))
     chains.tune(traits)
-    draws, sweeps = zeros(0, form.size), _FIRST_SWEEPS
+    draws, sweeps, effort = zeros(0, form.size), _FIRST_SWEEPS, 1
     while True:
         fresh = zeros(sweeps, 1, form.size)
-        for first in range(0, sweeps, _FIRST_SWEEPS):
+        for part in np.split(fresh, sweeps * effort // _FIRST_SWEEPS):
             announce(STAGE)
-            chains.advance(fresh[first : first + _FIRST_SWEEPS], _JUMPS, traits, traits)
+            chains.advance(part, _JUMPS, traits, traits)
         draws = np.concatenate([draws, fresh[:, 0]])
         error, size, rhat = _diagnose(form, draws)
-        mixed = size >= MIN_ESS and rhat <= LOOSE_RHAT
-        wanted = AIMED_ERROR if len(draws) < _LONG_RUN else TOLERATED_ERROR
-        if (mixed and error <= wanted) or len(draws) >= _MOST_SWEEPS:
+        long, agreed = len(draws) >= _LONG_RUN, rhat <= LOOSE_RHAT
+        converged = agreed and size >= MIN_ESS and error <= (TOLERATED_ERROR if long else AIMED_ERROR)
+        if converged or (long and effort * form.size >= _MOST_WORK):
             break
-        chains.aim(0, np.ascontiguousarray(draws[:: len(draws) // _VECTORS_TO_AIM_AT]))
+        vectors = _VECTORS_AFTER_A_LONG_RUN if long else _VECTORS_TO_AIM_AT
+        chains.aim(0, np.ascontiguousarray(draws[:: len(draws) // vectors]))
+        if long:
+            draws, effort = draws[::2], 2 * effort
+            chains.ladders.efforts[0] = effort
         # Draws made before the chains agreed count as warm-up.
-        draws, sweeps = (draws, len(draws)) if mixed else (draws[:0], 2 * len(draws))
+        draws, sweeps = (draws, len(draws)) if agreed else (draws[:0], 2 * len(draws))
     chances = draws[:, CHANCES : form.world_prior].mean((0, 2), dtype=np.float64)
     summary = summarise(form, draws, chances, error)
-    return summary, Convergence(mixed and error <= TOLERATED_ERROR, size, rhat)
+    return summary, Convergence(converged, size, rhat)
 
 
 def _diagnose(form: Form, draws: Rows) -> tuple[float, float, float]:

@@ -72,9 +72,11 @@ class QuestionChains:
         size = size.reshape(draws.shape[1:3]).min(1)
         # Thinned draws cannot show mixing that is quicker than their spacing.
         slowness = (sweeps * WIDTH / size - 2 * sweeps / len(draws)) / _SWEEPS_TO_FORGET
+        efforts = self.ladders.efforts
+        extra = np.minimum(efforts * slowness.clip(1, 4), _MOST_EFFORT) - 1
+        # Where most questions are slow the traits are the cause, and more moves would only cost time.
+        efforts[:] = 1 + np.round(extra / max(extra.sum() / max(len(efforts), _MOST_EFFORT), 1))
         for question in np.flatnonzero(slowness > 1).tolist():
-            effort = self.ladders.efforts[question] * min(slowness[question], 4)
-            self.ladders.efforts[question] = min(round(effort), _MOST_EFFORT)
             annealed = self.ladders.archives[question, self.ladders.rungs[question] - 1]
             self.aim(question, np.concatenate([annealed, draws[:, question, self.form.coordinates :]]))
 

@@ -17,6 +17,7 @@ from panelwise.crowds.possible_worlds.variant import (
     Knowledge,
     Variant,
 )
+from panelwise.sampling.kernels import inline
 from panelwise.sampling.lanes import WIDTH, Rows, zeros
 
 LOG_PRIOR, LOG_LIKELIHOOD, SHARPNESS, PREDICTION_NOISE, CONFIDENCE_NOISE, UNIQUENESS, DISTORTION = range(7)
@@ -76,6 +77,26 @@ def form_of(variant: Variant, worlds: int) -> Form:
         CHANCES + 2 * worlds,
         coordinates,
         coordinates + signals * worlds + 1 + optional,
+    )
+
+
+@inline
+def as_two_way(form: Form) -> Form:
+    """A form that has two signals and exact knowledge, with constants that the compiler can see."""
+    return Form(
+        2,
+        2,
+        EXACT,
+        form.confidence,
+        form.false_uniqueness,
+        form.self_knowledge,
+        form.graded,
+        form.others_expertise,
+        form.calibration,
+        CHANCES + 2,
+        CHANCES + 4,
+        CHANCES + 8,
+        form.size,
     )
 
 

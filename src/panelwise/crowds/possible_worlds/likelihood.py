@@ -134,11 +134,9 @@ def evaluate(
                 for signal in range(signals):
                     view = signal if form.knowledge == BY_SIGNAL else lean
                     reason(form, point, view, signal, lean * signals + signal, supposed, power, work)
-        if signals * leans == 2:  # With its sizes spelled out, the commonest case compiles to straight code.
-            term = _add_response(2, 2, 2, mark, report, point, expertise, precisions, work)
-        else:
-            minds = signals * leans
-            term = _add_response(worlds, signals, minds, mark, report, point, expertise, precisions, work)
+        term = _add_response(
+            worlds, signals, signals * leans, mark, report, point, expertise, precisions, work
+        )
         add_to(scores, mark[1], term)
     store(point, LOG_LIKELIHOOD, softmax(work, TOTAL, worlds))
     for world in range(worlds):

@@ -10,7 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from panelwise.crowds.possible_worlds.layout import CHANCES, LOG_LIKELIHOOD, LOG_PRIOR, Form, Questions
+from panelwise.crowds.possible_worlds.layout import (
+    CHANCES,
+    EXACT,
+    LOG_LIKELIHOOD,
+    LOG_PRIOR,
+    Form,
+    Questions,
+    as_two_way,
+)
 from panelwise.crowds.possible_worlds.likelihood import evaluate
 from panelwise.crowds.possible_worlds.maths import IMPOSSIBLE, fade
 from panelwise.crowds.possible_worlds.mixture import log_density, propose
@@ -55,7 +63,11 @@ def complete(
     form: Form, data: Questions, question: int, traits: Rows, point: Rows, work: Rows, scores: Rows
 ) -> None:
     """`evaluate`, compiled once for all its callers."""
-    evaluate(form, data, question, traits, point, work, scores)
+    if form.signals == 2 and form.knowledge == EXACT:
+        # With its sizes spelled out, the commonest case compiles to straight code.
+        evaluate(as_two_way(form), data, question, traits, point, work, scores)
+    else:
+        evaluate(form, data, question, traits, point, work, scores)
 
 
 @inline
@@ -246,9 +258,12 @@ def advance(
 
 @kernel
 def score_traits(
-    form: Form, data: Questions, ladders: Ladders, candidates: Rows, scores: Rows, bench: Bench
+    form: Form, data: Questions, ladders: Ladders, traits: Rows, scores: Rows, bench: Bench
 ) -> None:
-    """Draw each question's world, and add every respondent's log likelihood under each candidate's traits."""
+    """Add every respondent's log likelihood under these traits, in a world drawn for each question.
+
+    The drawn world is left as certain, so that all the calls between two sweeps score the same worlds.
+    """
     for question in range(len(ladders.rungs)):
         cold = ladders.points[question, ladders.rungs[question] - 1]
         left = uniform(bench.stream)
@@ -256,5 +271,6 @@ def score_traits(
             chance = load(cold, CHANCES + world) if world < form.worlds - 1 else splat(2.0)
             store(bench.work, CHOSEN + world, where((left > 0.0) & (left <= chance), 1.0, 0.0))
             left -= chance
-        for candidate in range(len(candidates)):
-            complete(form, data, question, candidates[candidate], cold, bench.work, scores[candidate])
+        complete(form, data, question, traits, cold, bench.work, scores)
+        for world in range(form.worlds):
+            store(cold, CHANCES + world, load(bench.work, CHOSEN + world))

@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from panelwise.crowds.possible_worlds.arrange import Group
 from panelwise.crowds.possible_worlds.chains import QuestionChains
@@ -16,10 +15,13 @@ from panelwise.crowds.verdict import Convergence
 from panelwise.sampling.lanes import WIDTH, Rows, zeros
 from panelwise.sampling.run import sample
 
-_JUMPS = 3
-_WARM_UP, _MOST_SWEEPS = 120, 6000
-_SETTLING, _WINDOW = 40, 48
+_JUMPS, _TRAIT_STEPS = 3, 3
+_WARM_UP, _SETTLING, _WINDOW = 120, 40, 48
 _TRAIT_DRAWS = 2048
+# A run that does not converge ends after this many sweeps times responses, within these numbers of sweeps.
+_MOST_WORK, _SWEEP_LIMITS = 8_000_000, (800, 6000)
+# How much more a response costs when its respondent has beliefs of their own.
+_OWN_MIND_COST = 4
 
 
 class SurveyChains:
@@ -32,8 +34,7 @@ class SurveyChains:
             for group in groups
         ]
         self.latest = [zeros(1, len(chains.data.concentration), chains.form.size) for chains in self.groups]
-        self.candidates, self.scores = zeros(2, respondents, 2), zeros(2, respondents)
-        self.traits, self.hot_traits = self.candidates[0], zeros(respondents, 2)
+        self.traits, self.hot_traits = zeros(2, respondents, 2)
         self.traits[:, EXPERTISE] = rng.uniform(0.01, 0.99, (respondents, WIDTH))
         self.traits[:, CALIBRATION] = 1
         self.steps = np.full((respondents, 2, 1), 0.3, np.float32)
@@ -41,19 +42,16 @@ class SurveyChains:
         self.sweeps, self.window_start, self.spacing = 0, _SETTLING + 12, 1
 
     def warm_up(self, sweep: int, sweeps: int) -> None:
-        if self.sweeps in (0, _SETTLING):
+        if sweep in (0, _SETTLING):
             self.hot_traits[:] = self.traits.mean(-1, keepdims=True)
             for chains in self.groups:
                 chains.tune(self.hot_traits)
         self._move_questions()
-        for kind in range(self.kinds):
-            accepted = self._move_traits(kind).mean(-1, keepdims=True)
-            self.steps[:, kind] = np.minimum(self.steps[:, kind] * np.exp(0.3 * (accepted - 0.4)), 1)
+        self.steps[:] = np.minimum(self.steps * np.exp(0.3 * (self._move_traits() - 0.4)), 1)
 
     def sweep(self) -> None:
         self._move_questions()
-        for kind in range(self.kinds):
-            self._move_traits(kind)
+        self._move_traits()
 
     def record(self, draw: Rows) -> None:
         parts = [
@@ -75,22 +73,32 @@ class SurveyChains:
         if window_ends:
             self.window_start, self.spacing = self.sweeps, 2 * self.spacing
 
-    def _move_traits(self, kind: int) -> NDArray[np.bool_]:
-        """A Metropolis step for every respondent at once: given the worlds, they are independent."""
-        current, proposed = self.traits[:, kind], self.candidates[1, :, kind]
-        self.candidates[1] = self.traits
-        step = self.steps[:, kind] * self.rng.standard_normal(current.shape, np.float32)
-        self.scores[:] = 0
-        if kind == EXPERTISE:
-            proposed[:] = 1 - np.abs((current + step) % 2 - 1)  # Reflected at 0 and 1.
-        else:
-            proposed *= np.exp(step)
-            self.scores -= 0.5 * (np.log(self.candidates[:, :, kind]) / CALIBRATION_SPREAD) ** 2
+    def _score(self, traits: Rows) -> Rows:
+        """Each respondent's log density, over expertise and the log of calibration."""
+        scores = np.asarray(-0.5 * (np.log(traits[:, CALIBRATION]) / CALIBRATION_SPREAD) ** 2, np.float32)
         for chains in self.groups:
-            score_traits(chains.form, chains.data, chains.ladders, self.candidates, self.scores, chains.bench)
-        accepted = self.scores[0] - self.scores[1] < self.rng.standard_exponential(current.shape)
-        np.copyto(current, proposed, where=accepted)
-        return np.asarray(accepted)
+            score_traits(chains.form, chains.data, chains.ladders, traits, scores, chains.bench)
+        return scores
+
+    def _move_traits(self) -> Floats:
+        """Metropolis steps for all respondents at once, who are independent given the worlds.
+
+        Returns the share of each trait's steps that were accepted.
+        """
+        scores, rates = self._score(self.traits), np.zeros(self.steps.shape)
+        for kind in [*range(self.kinds)] * _TRAIT_STEPS:
+            trial = self.traits.copy()
+            step = self.steps[:, kind] * self.rng.standard_normal(scores.shape, np.float32)
+            if kind == EXPERTISE:
+                trial[:, kind] = 1 - np.abs((trial[:, kind] + step) % 2 - 1)  # Reflected at 0 and 1.
+            else:
+                trial[:, kind] *= np.exp(step)
+            offered = self._score(trial)
+            accepted = scores - offered < self.rng.standard_exponential(scores.shape)
+            np.copyto(self.traits[:, kind], trial[:, kind], where=accepted)
+            np.copyto(scores, offered, where=accepted)
+            rates[:, kind, 0] += accepted.mean(-1) / _TRAIT_STEPS
+        return rates
 
 
 def fit_together(
@@ -99,12 +107,15 @@ def fit_together(
     """Each group's questions, and the traits as respondent × trait × (mean, SD, low, high)."""
     forms = [form_of(variant, group.options.shape[1]) for group in groups]
     rows = sum(len(group.questions) * form.coordinates for group, form in zip(groups, forms, strict=True))
+    work = sum(len(group.data.marks) for group in groups)
+    if any(form.self_knowledge or form.calibration for form in forms):
+        work *= _OWN_MIND_COST
     posterior = sample(
         partial(SurveyChains, groups, respondents, variant),
         np.zeros(rows + 2 * respondents, bool),
         seed=seed,
         warm_up=_WARM_UP,
-        max_sweeps=_MOST_SWEEPS,
+        max_sweeps=int(np.clip(_MOST_WORK // max(work, 1), *_SWEEP_LIMITS)),
     )
     summaries: list[list[Summary]] = []
     first = 0
