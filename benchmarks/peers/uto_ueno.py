@@ -1,7 +1,7 @@
 """The uto-ueno model with panelwise's default hyperpriors, written for NumPyro, nutpie and CmdStan.
 
 As the paper states it, the posterior has long ridges that would be unfair to these samplers. So they get the
-same posterior in better coordinates: everything in units of the abilities' SD, hyperprior means that the
+same posterior in better coordinates: everything in logits of the average task, hyperprior means that the
 likelihood cannot see integrated out, effects that sum to zero with their sample means apart, raters
 non-centred where they have few ratings, and the inverse-Wishart through Bartlett's decomposition.
 
@@ -42,13 +42,17 @@ def prepare(table):
 
 
 def _standard(draws, data):
+    scale = np.exp(draws["log_discrimination"].mean(axis=2, keepdims=True))
     origin = draws["sample_means"][..., :1] / np.sqrt(data["J"])
     return {
-        "ability": draws["ability_gap"] + origin,
-        "thresholds": draws["edges"] + origin[..., None],
+        "ability": draws["ability_gap"] / scale + origin,
+        "thresholds": draws["edges"] / scale[..., None] + origin[..., None],
         "consistency": np.exp(draws["log_consistency"]),
         "discrimination": np.exp(draws["log_discrimination"]),
-    } | {name: draws[name] for name in ("severity", "severity_sd", "log_consistency_sd")}
+        "severity": draws["severity"] / scale,
+        "severity_sd": draws["severity_sd"] / scale[..., 0],
+        "log_consistency_sd": draws["log_consistency_sd"],
+    }
 
 
 def _density(xp, sigmoid, data, p):
@@ -57,13 +61,16 @@ def _density(xp, sigmoid, data, p):
     scatter = np.eye(D * D)[np.ravel_multi_index(np.tril_indices(D, -1), (D, D))]
     bartlett = xp.diag(xp.sqrt(p["chi_squares"])) + xp.dot(p["off_diagonal"], scatter).reshape((D, D))
     offset = (
-        p["sample_means"][0] / data["J"] ** 0.5 - p["sample_means"][1] * p["severity_sd"] / data["R"] ** 0.5
+        p["sample_means"][0] * p["scale"] / data["J"] ** 0.5
+        - p["sample_means"][1] * p["severity_sd"] / data["R"] ** 0.5
     )
     prior = data["I"] * xp.log(p["unit_variance"] * p["chi_squares"]).sum() / 2
     prior -= p["unit_variance"] * (xp.dot(p["edges"] + offset - p["edges_mean"], bartlett) ** 2).sum() / 2
     far = np.full((data["I"], 1), _FAR)
     padded = xp.concatenate([-far, p["edges"], far], axis=1).ravel()
-    slope = xp.exp(p["log_discrimination"])[data["task"]] * xp.exp(p["log_consistency"])[data["rater"]]
+    slope = (xp.exp(p["log_discrimination"]) / p["scale"])[data["task"]] * xp.exp(p["log_consistency"])[
+        data["rater"]
+    ]
     location = p["ability_gap"][data["person"]] - p["severity"][data["rater"]]
     chance = sigmoid(slope * (location - padded[data["below"]])) - sigmoid(
         slope * (location - padded[data["above"]])
@@ -74,20 +81,24 @@ def _density(xp, sigmoid, data, p):
 def _declare(xp, data, draw, keep):
     """The priors. `draw(name, family, *parameters, shape)` makes a random variable in either library."""
     D, R, centred = data["D"], data["R"], data["centred"]
-    p = {"unit_variance": draw("unit_variance", "InverseGamma", 2.0, 1.0)}
-    unit = xp.sqrt(p["unit_variance"])
-    for name, shape, scale in [("severity", 1.0, 0.1 / unit**2), ("log_consistency", 1.5, 0.08)]:
-        sd = p[f"{name}_sd"] = keep(
-            f"{name}_sd", xp.sqrt(draw(f"{name}_variance", "InverseGamma", shape, scale))
-        )
+    p = {"sample_means": draw("sample_means", "Normal", 0.0, 1.0, shape=(3,))}
+
+    def raters(name, shape, scale):
+        sd = keep(f"{name}_sd", xp.sqrt(draw(f"{name}_variance", "InverseGamma", shape, scale)))
         raw = draw(f"{name}_raw", "ZeroSumNormal", sd if centred else 1.0, shape=(R,))
-        p[name] = keep(name, raw if centred else raw * sd)
-    p["ability_gap"] = draw("ability_gap", "ZeroSumNormal", 1.0, shape=(data["J"],))
-    p["sample_means"] = draw("sample_means", "Normal", 0.0, 1.0, shape=(3,))
-    mean = draw("discrimination_mean", "Normal", xp.log(unit), 1.25**0.5)
+        p[name], p[f"{name}_sd"] = keep(name, raw if centred else raw * sd), sd
+
+    raters("log_consistency", 1.5, 0.08)
+    ability_sd = xp.sqrt(draw("ability_variance", "InverseGamma", 2.0, 1.0))
+    mean = draw("discrimination_mean", "Normal", xp.log(ability_sd), 1.25**0.5)
     mean += p["sample_means"][2] * p["log_consistency_sd"] / R**0.5
     sd = xp.sqrt(draw("discrimination_variance", "InverseGamma", 2.0, 0.15))
     p["log_discrimination"] = draw("log_discrimination", "Normal", mean, sd, shape=(data["I"],))
+    p["scale"] = xp.exp(p["log_discrimination"].mean())
+    unit = ability_sd / p["scale"]
+    p["unit_variance"] = unit**2
+    raters("severity", 1.0, 0.1 / unit**2)
+    p["ability_gap"] = draw("ability_gap", "ZeroSumNormal", p["scale"], shape=(data["J"],))
     p["chi_squares"] = draw("chi_squares", "Gamma", (D + 3.0 - np.arange(D)) / 2, 0.5, shape=(D,))
     p["off_diagonal"] = draw("off_diagonal", "Normal", 0.0, 1.0, shape=(D * (D - 1) // 2,))
     p["edges_mean"] = draw("edges_mean", "MvNormal", data["centre"] / unit, (4 * np.eye(D) + 2) / unit**2)
