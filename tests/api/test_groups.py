@@ -17,7 +17,7 @@ from panelwise.api.estimation import Estimation
 from panelwise.cli import main
 from panelwise.parallel import run_each
 from panelwise.progress import announce, listening
-from panelwise.report.groups import folder_names
+from panelwise.report.names import safe_names
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -159,7 +159,7 @@ def test_too_many_groups_are_refused():
 @given(st.lists(st.text(min_size=1), unique=True))
 @example(["..", "../x", "x", "X", "CON", "a b", "a/b", "ａ-b", "物理", "長" * 200, "長" * 201, "c:\\d", "e."])
 def test_folders_are_safe_and_distinct(names):
-    folders = list(folder_names(names).values())
+    folders = list(safe_names(names).values())
     assert len({folder.casefold() for folder in folders}) == len(names)
     for folder in folders:
         assert 0 < len(folder.encode()) < 200

@@ -10,12 +10,13 @@ from typing import Any, Self
 import polars as pl
 
 from panelwise.api.result import Result
-from panelwise.api.surveys import aligned
+from panelwise.api.terminal import aligned
 from panelwise.errors import InputError
 from panelwise.parallel import run_each
 from panelwise.report.files import Content
-from panelwise.report.groups import folder_names, index_page
+from panelwise.report.groups import index_page
 from panelwise.report.language import Words
+from panelwise.report.names import safe_names
 from panelwise.report.page import notebook_view
 from panelwise.report.table import Table
 from panelwise.tables.read import Source
@@ -145,7 +146,7 @@ class Groups(Result):
 
     @cached_property
     def _folders(self) -> dict[str, str]:
-        return folder_names(list(self._jobs))
+        return safe_names(list(self._jobs))
 
     @cached_property
     def _tables(self) -> dict[str, pl.DataFrame]:

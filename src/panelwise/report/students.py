@@ -1,10 +1,6 @@
 """A page for each student, which holds nothing about anyone else."""
 
-import hashlib
 import math
-import re
-import unicodedata
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -13,6 +9,7 @@ import polars as pl
 from panelwise.progress import announce
 from panelwise.report.language import Words
 from panelwise.report.moves import reasons
+from panelwise.report.names import safe_names
 from panelwise.report.page import asset, templates
 from panelwise.tables.ratings import Ratings
 
@@ -30,8 +27,6 @@ _SHOWN = (
     "basis",
     "standard",
 )
-_LONGEST_NAME = 40
-_RESERVED = re.compile(r"con|prn|aux|nul|(com|lpt)\d|index")
 
 
 class StudentPages(Mapping[str, str]):
@@ -113,25 +108,7 @@ class StudentPages(Mapping[str, str]):
 
 
 def file_names(persons: list[str]) -> list[str]:
-    """A name for each page that is legal everywhere, and distinct even where case and accents are ignored.
-
-    A name that had to change, or that is like another, ends in a digest of the whole id.
-    """
-    stems = [
-        re.sub(r"[^\w@-]+", "_", unicodedata.normalize("NFC", person))[:_LONGEST_NAME].strip("_-")
-        for person in persons
-    ]
-    keys = [unicodedata.normalize("NFKD", stem).upper().casefold() for stem in stems]
-    counts, names = Counter(keys), []
-    for person, stem, key in zip(persons, stems, keys, strict=True):
-        plain = stem == person and counts[key] == 1 and not _RESERVED.fullmatch(key)
-        # No stem holds a "+", so a changed name cannot meet a plain one.
-        names.append(
-            f"{stem}.html"
-            if plain
-            else f"{stem or 'student'}+{hashlib.sha256(person.encode()).hexdigest()[:10]}.html"
-        )
-    return names
+    return [f"{name}.html" for name in safe_names(persons).values()]
 
 
 def _reviews(ratings: Ratings) -> pl.DataFrame:
