@@ -29,9 +29,11 @@ VOTES = ["votes_duck", "votes_rte", "votes_product", "votes_dog"]
 NUMBERS = ["palley_calories", "palley_coins_symmetric"]
 # The real studies were built to mislead the majority. These simulated ones, as one subject, were not.
 WORLDS = {"worlds": {}, "noisy worlds": {"heavy_noise": True}, "biased worlds": {"bias": 0.25}}
+# Seeds that played no part in designing the method or choosing its constants.
+FRESH = range(10_000, 12_000)
 GRID = [
     Constants(*values)
-    for values in product((0.7, 0.85, 1), (0, 0.5, 1), (0.2, 0.35, 0.5), (0.5, 0.65, 0.8), (0.075, 0.15, 0.3))
+    for values in product((0.8, 0.9, 1), (0.15, 0.25, 0.35), (0.5, 0.65, 0.8), (0.075, 0.15, 0.3))
 ]
 
 
@@ -72,8 +74,6 @@ def scored(data, name, constants, swapped=False):
 
 def on_grid(data, name, constants):
     """Constants that do nothing without predictions are fixed, so that such fits are not repeated."""
-    if not study(data, name)[0].has("predicted_share"):
-        constants = replace(constants, own_share=1)
     if name in VOTES:
         constants = replace(constants, discount=1, prior_weight=1)
     return scored(data, name, constants)
@@ -228,8 +228,9 @@ def reduced(data):
             "Ten questions at a time": table.with_columns(part=place % (len(truth) // 10)).partition_by(
                 "part", include_key=False
             ),
-            "Five respondents a question": [
-                table.filter(pl.col("respondent").rank("ordinal").over("question") <= 5)
+            "Five respondents, four times over": [
+                table.filter((pl.col("respondent").rank("ordinal").over("question") - 1) // 5 == five)
+                for five in range(4)
             ],
             "Votes only": [table.select("question", "respondent", "answer")],
         }
@@ -258,19 +259,56 @@ def workers(questions, people, each, rates, seed=1):
     return case(table, pl.DataFrame({"question": np.arange(questions), "truth": truth}))
 
 
+def confused(questions, people, each, options, alike, seed=1):
+    """Simulated votes with confusions between options. The higher `alike`, the more people share theirs."""
+    generator = np.random.default_rng(seed)
+    truth = generator.choice(options, questions, p=generator.dirichlet(np.full(options, 5)))
+    common = generator.dirichlet(np.full(options, 0.5), options)
+    slips = np.stack([generator.dirichlet(alike * row + 0.05, people) for row in common], axis=1)
+    knows = generator.beta(3, 2.5, (people, 1, 1))
+    chances = (knows * np.eye(options) + (1 - knows) * slips).cumsum(2)
+    question = np.repeat(np.arange(questions), each)
+    worker = np.concatenate([generator.choice(people, each, replace=False) for _ in truth])
+    answer = (chances[worker, truth[question], :-1] < generator.random((len(worker), 1))).sum(1)
+    table = pl.DataFrame({"question": question, "respondent": worker, "answer": answer})
+    return case(table, pl.DataFrame({"question": np.arange(questions), "truth": truth}))
+
+
+def skewed(questions, seed):
+    """A possible worlds survey in which 85% of the answers are yes, which its respondents do not foresee."""
+    made = simulate_survey(4 * questions, 30, seed=seed)
+    yes = pl.col("truth") == "yes"
+    kept = made.questions.filter(
+        pl.int_range(pl.len()).over(yes) < pl.when(yes).then(0.85).otherwise(0.15) * questions
+    )
+    return case(made.table.join(kept, on="question", how="semi"), kept.select("question", "truth"))
+
+
 def simulated(data):
+    def surveys(questions=50, respondents=30, **options):
+        return [
+            possible_worlds(questions, respondents, seed=seed, **options)
+            for seed in FRESH[: 2000 // questions]
+        ]
+
     groups = {
-        "Possible worlds": [possible_worlds()],
-        "with expertise": [possible_worlds(variant=Variant(expertise=True))],
-        "with confidence": [possible_worlds(variant=Variant(confidence=True))],
-        "with four options": [possible_worlds(options=4)],
-        "with heavy noise": [possible_worlds(heavy_noise=True)],
-        "with a quarter of votes forced to yes": [possible_worlds(bias=0.25)],
-        "Votes, 3 a question": [workers(1000, 60, 3, [0.5, 0.5])],
-        "from workers seen twice each": [workers(1000, 1500, 3, [0.5, 0.5])],
-        "5 a question, 5% yes": [workers(1000, 60, 5, [0.95, 0.05])],
-        "5 a question, five options": [workers(1000, 60, 5, [0.2] * 5)],
-        "200 surveys of 5 × 5": [workers(5, 5, 5, [0.5, 0.5], seed) for seed in range(200)],
+        "Possible worlds": surveys(),
+        "each question alone": surveys(1),
+        "ten questions at a time": surveys(10),
+        "with five respondents": surveys(respondents=5),
+        "with 85% yes": [skewed(100, seed) for seed in FRESH[:20]],
+        "with expertise": surveys(variant=Variant(expertise=True)),
+        "with confidence": surveys(variant=Variant(confidence=True)),
+        "with four options": surveys(options=4),
+        "with heavy noise": surveys(heavy_noise=True),
+        "with a quarter of votes forced to yes": surveys(bias=0.25),
+        "Votes, 3 a question": [workers(1000, 60, 3, [0.5, 0.5], seed) for seed in FRESH[:2]],
+        "from workers seen twice each": [workers(1000, 1500, 3, [0.5, 0.5], seed) for seed in FRESH[:2]],
+        "5 a question, 5% yes": [workers(1000, 60, 5, [0.95, 0.05], seed) for seed in FRESH[:2]],
+        "5 a question, five options": [workers(1000, 60, 5, [0.2] * 5, seed) for seed in FRESH[:2]],
+        "four options, shared confusions": [confused(500, 40, 5, 4, 50, seed) for seed in FRESH[:4]],
+        "four options, personal confusions": [confused(500, 25, 5, 4, 2, seed) for seed in FRESH[:4]],
+        "Surveys of 5 × 5": [workers(5, 5, 5, [0.5, 0.5], seed) for seed in FRESH[:400]],
     }
     compare("Simulated surveys", groups, ["majority", "surprisingly-popular", "dawid-skene"])
 

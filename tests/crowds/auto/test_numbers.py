@@ -39,6 +39,13 @@ def test_predictions_take_out_shared_error():
     assert held(found, truth).mean() > 0.85
 
 
+def test_predictions_that_are_only_noise_do_no_harm():
+    generator = np.random.default_rng(1)
+    own = generator.normal(0, 8, (300, 30))
+    found = pw.aggregate(estimates(own, own + generator.normal(0, 8, own.shape))).answers
+    assert rmse(found["answer"], 0) < 1.1 * rmse(own.mean(1), 0)
+
+
 def test_steady_people_count_for_more():
     noise = np.geomspace(1, 10, 8)
     own = np.random.default_rng(1).normal(0, noise, (200, 8))

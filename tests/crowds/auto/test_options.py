@@ -1,5 +1,7 @@
 """`auto` on questions with options. All surveys here are simulated, unless a test takes `real_data`."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -38,6 +40,10 @@ def test_an_unexpectedly_large_minority_wins():
     table = votes("y" * 60 + "n" * 40, predicted_share=[0.9] * 60 + [0.75] * 40)
     assert answers(table)["answer"][0] == "no"
     assert answers(table.drop("predicted_share"))["answer"][0] == "yes"
+
+
+def test_a_surprise_counts_on_a_lone_question_where_all_predict_alike():
+    assert answers(votes("y" * 600 + "n" * 400, predicted_share=[0.8] * 1000))["answer"][0] == "no"
 
 
 def test_confidence_and_probabilities_count():
@@ -108,6 +114,43 @@ def test_sparse_votes_beat_the_majority(shape):
     assert gain.mean() > 3 * gain.std() / np.sqrt(len(gain))
     assert study.errors(found) < study.errors(majority)
     assert study.right_when_sure(found) > 0.88
+
+
+@pytest.mark.parametrize("alike", [2, 50])
+def test_confusions_among_options_are_learned(alike):
+    cases = [study.confused(500, 25, 5, 4, alike, seed) for seed in (1, 2)]
+    found, rival, majority = (study.run(method, cases) for method in ("auto", "dawid-skene", "majority"))
+    assert study.errors(found) < 0.6 * study.errors(majority)
+    loss = found[0] - rival[0]
+    assert loss.mean() < 2 * loss.std() / np.sqrt(len(loss))
+
+
+def test_names_and_order_change_nothing_among_plain_votes():
+    table = pw.simulate_responses(questions=30, respondents=7, options=4).responses
+    table = table.select("question", "respondent", "answer").sample(fraction=0.8, seed=1)
+    renamed = table.with_columns(pl.col("answer").replace({"A": "D", "D": "A"})).reverse()
+    np.testing.assert_allclose(answers(table)["probability"], answers(renamed)["probability"], atol=1e-8)
+
+
+@pytest.mark.parametrize("fault", [{"heavy_noise": True}, {"bias": 0.25}], ids=str)
+def test_votes_that_the_predictions_do_not_foresee_are_not_taken_for_surprises(fault):
+    cases = [study.possible_worlds(100, seed=seed, **fault) for seed in range(20)]
+    loss = study.run("auto", cases)[0] - study.run("majority", cases)[0]
+    assert loss.mean() < 2 * loss.std() / np.sqrt(len(loss))
+
+
+def test_a_few_points_of_confidence_do_not_outweigh_a_surprise():
+    table = votes("y" * 12 + "n" * 18, predicted_share=[0.55] * 30, confidence=[0.58] * 12 + [0.52] * 18)
+    assert answers(table)["answer"][0] == "no"
+
+
+def test_the_example_is_a_plain_draw_on_which_a_wrong_majority_is_overturned():
+    example = Path(__file__).parents[3] / "examples" / "simulated_survey.csv"
+    made = pw.simulate_responses(questions=20, respondents=30, expertise=True, confidence=True, seed=1)
+    assert pl.read_csv(example).equals(made.responses)
+    assert pl.read_csv(example.with_suffix(".truth.csv")).equals(made.truth.select("question", "truth"))
+    overturned = answers(example).filter("overturned").join(made.truth, on="question")
+    assert (overturned["answer"] == overturned["truth"]).any()
 
 
 def test_expertise_follows_the_simulated_expertise():

@@ -10,10 +10,18 @@ from panelwise.crowds.auto.groups import Groups
 from panelwise.crowds.survey import Survey
 from panelwise.crowds.verdict import Floats
 
-# People write 0% and 100% for "very few" and "nearly all", so expectations move this far toward even.
+# A unanimous crowd can be wrong, so its mean belief moves this far toward even.
 _HEDGE = 0.06
+# How much of a respondent's expectation is their own predicted share. The rest is everyone's steadier mean.
+_OWN_SHARE = 0.75
 # A vote that its author calls a guess still breaks a tie.
 _LEAST_CONVICTION = 0.05
+# Added to conviction when surprises are weighed, or 56% sure would count for three times 52%.
+_SURPRISE_OF_A_GUESS = 0.25
+# How much more of a vote its voters predict than the rest do: usually, and where the discount is halved.
+_USUAL_GAP, _FAINT_GAP = 0.2, 0.04
+# The usual gap's weight, in questions: gaps vary, so however many answer one question it says little.
+_USUAL_GAP_QUESTIONS = 2
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,8 @@ class Evidence:
     """How many wrong options draw votes, in effect."""
     pool: Floats
     """Options × questions: the mean stated probability where nobody predicted the others, or else NaN."""
+    plain_votes: bool
+    """Whether votes are all that there is."""
 
 
 def gather(survey: Survey, constants: Constants) -> Evidence:
@@ -53,29 +63,32 @@ def gather(survey: Survey, constants: Constants) -> Evidence:
     centre = asked.spread(even)
     voted = np.where(survey.choice >= 0, np.arange(survey.width)[:, None] == survey.choice, np.nan)
 
-    def surprise(belief: Floats, predicted: Floats, own_share: float) -> tuple[Floats, Floats]:
-        expected = asked.mean(predicted)
-        mean = asked.spread(expected)
+    def surprise(belief: Floats, predicted: Floats, own_share: float, heed: float) -> tuple[Floats, Floats]:
+        mean = asked.spread(asked.mean(predicted))
         blend = mean + own_share * np.nan_to_num(predicted - mean)
-        return belief - centre - constants.discount * (blend - centre), expected
+        return belief - centre - heed * constants.discount * (blend - centre), asked.mean(belief)
 
     conviction = _conviction(survey, asked)
-    surprises, expectations = [], []
+    surprises, beliefs = [], []
     if survey.responses.predicted is not None:
-        of_votes, expected = surprise(voted, survey.responses.predicted.T, constants.own_share)
-        surprises.append(conviction * of_votes)
-        expectations.append(expected)
+        predicted = survey.responses.predicted.T
+        of_votes, believed = surprise(voted, predicted, _OWN_SHARE, _heed(asked, voted, predicted))
+        # Confidence is highest where the answer was foreseen, so it only compares people on one question.
+        weight = conviction + _SURPRISE_OF_A_GUESS
+        surprises.append(of_votes * conviction.mean() * weight / asked.spread(asked.mean(weight)))
+        beliefs.append(believed)
     if survey.has("predicted_probability"):
         predicted = _yes_no(survey, survey.column("predicted_probability"))
         # Someone's two probabilities share their way of using the scale, so their own prediction is best.
-        of_beliefs, expected = surprise(_yes_no(survey, survey.probability), predicted, 1)
+        of_beliefs, believed = surprise(_yes_no(survey, survey.probability), predicted, 1, 1)
         surprises.append(of_beliefs)
-        expectations.append(expected)
+        beliefs.append(believed)
     evidence = _first(_yes_no(survey, survey.column("probability")) - centre, conviction * (voted - centre))
     prior = even
     if surprises:
         evidence = _first(_mean_given(surprises), evidence)
-        prior = (1 - _HEDGE) * _first(_mean_given(expectations), even) + _HEDGE * even
+        # A surprise leaves out what everyone knew. Where surprises say little, the plain answer stands.
+        prior = (1 - _HEDGE) * _first(_mean_given(beliefs), even) + _HEDGE * even
 
     pool = asked.mean(_yes_no(survey, survey.probability)) * (np.nan if surprises else 1)
     sizes = asked.spread(counts)
@@ -101,7 +114,22 @@ def gather(survey: Survey, constants: Constants) -> Evidence:
         places,
         _rivals(survey),
         np.take_along_axis(pool, places, 0),
+        not (surprises or survey.has("confidence") or survey.has("probability")),
     )
+
+
+def _heed(asked: Groups, voted: Floats, predicted: Floats) -> float:
+    """From 0 to 1: how far the predictions foresee the votes, and so may be taken off them.
+
+    Someone who votes on what they know expects more company in that vote than its opponents do. Without that
+    gap, noise or bias has come between knowing and voting, and would pass for a surprise.
+    """
+    paired = np.where(np.isnan(predicted), np.nan, voted)
+    apart = np.nan_to_num(paired - asked.spread(asked.mean(paired)))
+    split = np.count_nonzero(asked.total((apart**2).sum(0)))
+    seen = np.nansum(apart * predicted) / (apart**2).sum() if split else 0
+    gap = (split * seen + _USUAL_GAP_QUESTIONS * _USUAL_GAP) / (split + _USUAL_GAP_QUESTIONS)
+    return float(max(gap, 0) ** 2 / (gap**2 + _FAINT_GAP**2))
 
 
 def _rivals(survey: Survey) -> float:

@@ -14,6 +14,10 @@ from panelwise.progress import announce
 
 _MOST_ROUNDS = 1000
 _TOLERANCE = 2e-4
+# The most that the impression's variance can be, as times the variance of the skills.
+_IMPRESSION_TO_SKILLS = 1.5
+# Where all are equally skilled, log odds are divided by 1 plus this.
+_UNSEEN_IMPRESSION = 0.5
 # No option starts with less than this share of an even base rate.
 _LEAST_START = 0.2
 # A base rate is learned from the crowd, so it must not outvote the crowd. It may be as strong as 9 to 1,
@@ -66,14 +70,24 @@ def fit(evidence: Evidence, ruled_out: Floats, constants: Constants) -> Fit:
         doubt = others.variance * (panel.skill - others.overlap) ** 2 + others.impression_variance
         panel.learn(others.mean - origin, others.impression, doubt)
         base = rates.given(whole.probabilities)
-        impression_variance = _impression_variance(whole, impression_variance, counts, panel.mean_skill)
+        # Only differences in skill tell an impression from the consensus, so they limit its size.
+        learned = _impression_variance(whole, impression_variance, counts, panel.mean_skill)
+        impression_variance = min(learned, _contrast(panel) * panel.mean_skill**2)
 
     offered = np.isfinite(evidence.log_prior)
     allowed = max(_ALLOWED_BASE, _BASE_TO_EVIDENCE * _range(whole.support, offered).max())
     base *= allowed / np.maximum(_range(base, offered), allowed)
     # Errors gather on a few rivals, so a lead is worth about log2(rivals + 1), where a normal law says K / 2.
     temper = 2 * np.log2(np.minimum(counts, 1 + evidence.rivals)) / counts
-    return Fit(temper * whole.support, evidence.log_prior + temper * base, panel, trust, rounds, converged)
+    # Among equals an impression cannot be seen, but it is no less likely to be there.
+    caution = 1 / (1 + _UNSEEN_IMPRESSION * (1 - _contrast(panel)))
+    support, log_prior = temper * whole.support, evidence.log_prior + temper * base
+    return Fit(caution * support, caution * log_prior, panel, trust, rounds, converged)
+
+
+def _contrast(panel: Panel) -> float:
+    """From 0, where all are equally skilled, to 1, where they differ enough to show any impression."""
+    return min(_IMPRESSION_TO_SKILLS * panel.skill_variance / panel.mean_skill**2, 1)
 
 
 def _range(scores: Floats, offered: NDArray[np.bool_]) -> Floats:
@@ -83,10 +97,10 @@ def _range(scores: Floats, offered: NDArray[np.bool_]) -> Floats:
 
 
 def _impression_variance(whole: Consensus, old: float, counts: Floats, mean_skill: float) -> float:
-    """MacKay's step. Where skills are alike, impression and consensus look the same, hence the ceiling."""
+    """MacKay's step."""
     determined = (1 - (whole.impression_variance + whole.overlap**2 * whole.variance) / old) @ (counts - 1)
     squares = (whole.impression**2).sum() + PRIOR_COUNT * min(mean_skill, USUAL_SKILL) ** 2
-    return min(float(squares / (determined + PRIOR_COUNT)), mean_skill**2)
+    return float(squares / (determined + PRIOR_COUNT))
 
 
 class _BaseRates:

@@ -19,6 +19,11 @@ class Groups:
         self.count = count
         self.sizes = np.bincount(self.index, minlength=count)
 
+    def split(self, key: NDArray[np.integer[Any]]) -> "Groups":
+        """Smaller groups, whose members also share a key of 0 or more."""
+        pairs, index = np.unique(self.index * (key.max(initial=0) + 1) + key, return_inverse=True)
+        return Groups(index, len(pairs))
+
     def total(self, values: NDArray[Any]) -> Floats:
         """Each group's sum."""
         if values.ndim > 1:

@@ -12,10 +12,12 @@ from panelwise.progress import announce
 
 # In units of the distance from the median that holds three quarters of the estimates: 5.8 SDs if normal.
 _FENCE = 5
-# The share of the weight that goes by conviction, and the most conviction that counts, as times the mean.
-_CONVICTION, _MOST_CONVICTION = 0.25, 3
+# The largest share of the weight that goes by conviction, and the most conviction that counts, over the mean.
+_CONVICTION, _MOST_CONVICTION = 0.5, 3
 # Palley and Soll's minimal pivot is 1, and their theory says that the right one is at least that.
 _PIVOT = 1.5
+# The most of the surprises' mean square that is taken to be common to a crowd, and its weight in questions.
+_COMMON, _COMMON_QUESTIONS = 0.1, 4
 # The SD of the error that the whole crowd shares, in SDs of its estimates, and its weight in questions.
 _SHARED_ERROR, _SHARED_ERROR_QUESTIONS = 0.75, 4
 _ROUNDS = 10
@@ -42,12 +44,11 @@ def estimate(survey: Survey) -> Verdict:
     conviction = np.nan_to_num(
         ratio(np.abs(surprise), question.spread(question.mean(np.abs(surprise)))), nan=1
     )
-    weight = steadiness * (1 - _CONVICTION + _CONVICTION * np.minimum(conviction, _MOST_CONVICTION))
+    reliability = _reliability(question, surprise)
+    share = _CONVICTION * question.spread(reliability)
+    weight = steadiness * (1 - share + share * np.minimum(conviction, _MOST_CONVICTION))
     centre = ratio(question.total(weight * own), question.total(weight))
-    # A few people's mean surprise is mostly noise.
-    predictors = question.total(~np.isnan(surprise))
-    length = _PIVOT * predictors / (predictors + PRIOR_COUNT)
-    pivot = length * np.nan_to_num(question.mean(surprise))
+    pivot = _PIVOT * reliability * np.nan_to_num(question.mean(surprise))
     # Staying among the estimates keeps counts above 0 and shares below 1.
     answer = median + np.clip(centre + pivot, _quantile(question, own, 0), _quantile(question, own, 1))
 
@@ -69,6 +70,16 @@ def estimate(survey: Survey) -> Verdict:
         respondent_columns={"expertise": expertise},
         notes=tuple(notes),
     )
+
+
+def _reliability(question: Groups, surprise: Floats) -> Floats:
+    """How much of each question's mean surprise is more than noise, by how far people's surprises agree."""
+    count = question.total(~np.isnan(surprise))
+    agreement = ratio(count * ratio(question.mean(surprise) ** 2, question.mean(surprise**2)) - 1, count - 1)
+    seen = np.count_nonzero(~np.isnan(agreement))
+    mean = (np.nansum(agreement) + _COMMON_QUESTIONS * _COMMON) / (seen + _COMMON_QUESTIONS)
+    common = float(np.clip(mean, 0, _COMMON))
+    return count * common / (1 + (count - 1) * common)
 
 
 def _steadiness(question: Groups, who: Groups, own: Floats, spread: Floats) -> tuple[Floats, Floats]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from panelwise.crowds.auto.calibration import calibrate
+from panelwise.crowds.auto.confusion import allow_for_confusions
 from panelwise.crowds.auto.consensus import softmax
 from panelwise.crowds.auto.constants import Constants
 from panelwise.crowds.auto.evidence import gather
@@ -26,8 +27,10 @@ def choose(survey: Survey, constants: Constants) -> Verdict:
     evidence = gather(survey, constants)
     key = (evidence.places == (np.nan if survey.known is None else survey.known)).astype(float)
     known = key.any(0)
-    fitted = fit(evidence, np.where(known & (key == 0), -np.inf, 0), constants)
+    ruled_out = np.where(known & (key == 0), -np.inf, 0)
+    fitted = fit(evidence, ruled_out, constants)
     scores = _toward_pool(fitted.support + fitted.log_prior, evidence.pool)
+    scores = allow_for_confusions(evidence, scores, ruled_out)
     details, notes = {"trust": fitted.trust, "rounds": fitted.rounds}, []
     answered = evidence.question.sizes > 0
     if (known & answered).any():

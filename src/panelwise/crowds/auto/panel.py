@@ -12,8 +12,11 @@ from panelwise.crowds.verdict import Floats
 # Weak priors, in units of the evidence's root mean square. Data outweigh each after about PRIOR_COUNT cases.
 PRIOR_COUNT = 10
 USUAL_SKILL, _SKILL_QUESTIONS = 0.3, 4
-_SKILL_VARIATION = 0.7
-_LEAN_SD, _SHARED_LEAN_SD = 0.25, 0.2
+# Skills' SD over their mean, and its weight in respondents. More would invent experts among equals.
+_SKILL_VARIATION, _VARIATION_COUNT = 0.7, 3
+# Dissent looks like noise, so it takes more questions to call someone noisy.
+_NOISE_COUNT = 20
+_LEAN_SD, _SHARED_LEAN_SD = 0.25, 0.15
 
 _LEAST_SKILL = 0.02
 # Keeps a flawless respondent's weight finite.
@@ -45,7 +48,8 @@ class Panel:
         self._questions = np.count_nonzero(question.sizes)
 
         self.mean_skill, self._stride, self._last_step = USUAL_SKILL, _STEP, 0.0
-        self._skill_variance = (_SKILL_VARIATION * USUAL_SKILL) ** 2
+        self.skill_variance = (_SKILL_VARIATION * USUAL_SKILL) ** 2
+        self._variance_stride, self._last_change = 1.0, 0.0
         self._lean_variance = _LEAN_SD**2
         self.shared_lean = np.zeros((len(self._values), menu.count))
         self.skill = np.full(len(index), USUAL_SKILL)
@@ -66,8 +70,8 @@ class Panel:
         level = habit.total(weighted)
         offset = habit.total(weighted_own) + self._menu.spread(self.shared_lean) / self._lean_variance
         lost_square, lost_product = (level * level).sum(0) / count, (level * offset).sum(0) / count
-        precision = who.total(square) - owner.total(lost_square) + 1 / self._skill_variance
-        pull = who.total(product) - owner.total(lost_product) + self.mean_skill / self._skill_variance
+        precision = who.total(square) - owner.total(lost_square) + 1 / self.skill_variance
+        pull = who.total(product) - owner.total(lost_product) + self.mean_skill / self.skill_variance
         skill = pull / precision
         lean = (offset - owner.spread(skill) * level) / count
 
@@ -91,7 +95,7 @@ class Panel:
     def _learn_noise(self, misfit: Floats) -> Floats:
         """Set each response's noise variance, and return each respondent's."""
         usual = (misfit.sum() + 1) / (len(misfit) + 1) + _LEAST_NOISE
-        total, count = self._who.total(misfit) + PRIOR_COUNT * usual, self._who.sizes + PRIOR_COUNT
+        total, count = self._who.total(misfit) + _NOISE_COUNT * usual, self._who.sizes + _NOISE_COUNT
         self.noise = (self._who.spread(total) - misfit) / self._who.spread(count - 1.0)
         noise: Floats = total / count
         return noise
@@ -99,14 +103,19 @@ class Panel:
     def _learn_skills(self, skill: Floats, precision: Floats) -> None:
         """Update the population's mean and variance, by MacKay's steps: far fewer are needed than EM's."""
         gaps = skill - self.mean_skill
-        determined = (1 - 1 / (precision * self._skill_variance)).sum()
-        information = determined / self._skill_variance
+        determined = (1 - 1 / (precision * self.skill_variance)).sum()
+        information = determined / self.skill_variance
         prior = information * _SKILL_QUESTIONS / max(self._questions, 1) + 1 / USUAL_SKILL**2
-        step = (gaps.sum() / self._skill_variance + prior * (USUAL_SKILL - self.mean_skill)) / (
+        step = (gaps.sum() / self.skill_variance + prior * (USUAL_SKILL - self.mean_skill)) / (
             information + prior
         )
         expected = (_SKILL_VARIATION * self.mean_skill) ** 2
-        self._skill_variance = (gaps @ gaps + PRIOR_COUNT * expected) / (determined + PRIOR_COUNT)
+        target = (gaps @ gaps + _VARIATION_COUNT * expected) / (determined + _VARIATION_COUNT)
+        # The variance and the impression can circle each other, so each turn shortens the stride.
+        change = target - self.skill_variance
+        self._variance_stride *= _STEP if change * self._last_change < 0 else 1
+        self._last_change = change
+        self.skill_variance += self._variance_stride * change
         # Near 0 the skills lag behind their mean, which would swing for ever if its stride stayed long.
         self._stride = self._stride / 2 if step * self._last_step < 0 else min(1.05 * self._stride, _STEP)
         self._last_step = step
