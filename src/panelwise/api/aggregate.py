@@ -10,7 +10,6 @@ import polars as pl
 from panelwise.api.groups import Groups, side_tables
 from panelwise.api.result import Result
 from panelwise.api.surveys import (
-    aligned,
     all_dropped,
     load_survey,
     load_truth,
@@ -19,6 +18,7 @@ from panelwise.api.surveys import (
     survey_summary,
     survey_warnings,
 )
+from panelwise.api.terminal import aligned
 from panelwise.crowds.findings import answer_table, option_table, respondent_table
 from panelwise.crowds.methods import decide
 from panelwise.crowds.settings import Settings

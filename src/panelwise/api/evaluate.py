@@ -8,7 +8,6 @@ import polars as pl
 
 from panelwise.api.result import Result
 from panelwise.api.surveys import (
-    aligned,
     all_dropped,
     load_survey,
     load_truth,
@@ -16,6 +15,7 @@ from panelwise.api.surveys import (
     survey_summary,
     survey_warnings,
 )
+from panelwise.api.terminal import aligned
 from panelwise.crowds.evaluation import scorer
 from panelwise.crowds.findings import answer_table, respondent_table
 from panelwise.crowds.methods import METHODS, decide, lacking, require

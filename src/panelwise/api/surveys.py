@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from panelwise.api.terminal import reading_lines
 from panelwise.crowds.methods import METHODS, check_name
 from panelwise.crowds.settings import Settings
 from panelwise.crowds.survey import Survey
@@ -81,14 +82,11 @@ def _worst(pick: Any, values: list[float | None]) -> float | None:
 def opening_lines(survey: Survey) -> list[str]:
     """What was read, how it was understood and what was left out."""
     reading = survey.responses.reading
-    lines = [
+    return [
         f"Read {counted(len(survey.responses), 'response')} to {counted(len(survey.question), 'question')} "
         f"from {counted(len(survey.respondent), 'respondent')} in {reading.name}.",
-        *reading.notes,
+        *reading_lines(reading),
     ]
-    if reading.dropped.height:
-        lines.append(f"Rows or cells left out: {reading.dropped.height:,}. dropped.csv says why.")
-    return lines
 
 
 def all_dropped(responses: Reading, *others: Reading) -> pl.DataFrame:
@@ -97,20 +95,3 @@ def all_dropped(responses: Reading, *others: Reading) -> pl.DataFrame:
         other.dropped.with_columns(reason=pl.lit(f"{other.name}: ") + pl.col("reason")) for other in others
     ]
     return pl.concat([responses.dropped, *named])
-
-
-def aligned(rows: Sequence[Mapping[str, Any]], forms: Mapping[str, str]) -> list[str]:
-    """A table as lines, without its empty columns. `forms` gives each one's format, or "" for text."""
-    from rich.cells import cell_len, set_cell_size
-
-    columns = []
-    for name, form in forms.items():
-        cells = ["" if row.get(name) is None else format(row[name], form) for row in rows]
-        if any(cells):
-            cells = [name.replace("_", " "), *(" ".join(cell.split()) for cell in cells)]
-            width = min(max(map(cell_len, cells)), 40)
-            cells = [
-                cell if cell_len(cell) <= width else set_cell_size(cell, width - 3) + "..." for cell in cells
-            ]
-            columns.append([cell.rjust(width) if form else set_cell_size(cell, width) for cell in cells])
-    return ["  " + "  ".join(line).rstrip() for line in zip(*columns, strict=True)]
