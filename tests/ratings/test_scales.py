@@ -45,3 +45,14 @@ def test_a_long_scale_keeps_every_score_and_all_its_points(scores):
     assert lower[1:].min() >= 0
     assert upper[:-1].max() <= scale.width - 1 + 1e-9
     assert scale.rises()[1].sum() == pytest.approx(max(scores) - min(scores))
+
+
+def test_scores_that_pile_up_at_a_top_show_a_ceiling():
+    scores = {
+        "out of 8": [5, 6, 7, 7, *[8] * 5],
+        "out of 10": [5, 7, 8, 9, 10],
+        "hard": [*[8] * 12, *[9] * 5],
+    }
+    found = [[task for task, _ in scale.items] for scale in scales(scores)]
+    assert sorted(map(sorted, found)) == [["hard", "out of 10"], ["out of 8"]]
+    assert len(scales(scores, "uto-ueno")) == 1

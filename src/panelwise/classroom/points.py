@@ -7,6 +7,9 @@ import polars as pl
 
 from panelwise.classroom.sheets import REVIEW, pairs
 from panelwise.errors import InputError
+from panelwise.ratings.declaration import ITEM
+from panelwise.ratings.levels import Levels
+from panelwise.ratings.scales import items_by_scale
 from panelwise.tables.ratings import Ratings
 from panelwise.tables.text import folded, quoted
 
@@ -40,18 +43,14 @@ def weight_of(weights: Weights) -> pl.Expr:
 
 def item_ranges(ratings: Ratings) -> pl.DataFrame:
     """Each task and criterion's floor and ceiling: as `stated`, or else the extremes given on its scale."""
-    seen = ratings.table.group_by("task", "criterion").agg(
-        floor=pl.col("score").min(), ceiling=pl.col("score").max()
-    )
-    # A criterion's tasks share a scale, unless the top of one is far above another's.
-    floor, ceiling = pl.col("floor").min().over("criterion"), pl.col("ceiling").max().over("criterion")
-    alike = ceiling < pl.max_horizontal(1.5 * pl.col("ceiling"), pl.col("ceiling") + 3)
-    seen = seen.with_columns(floor, ceiling=pl.when(alike).then(ceiling).otherwise("ceiling"))
-    rows = [
-        (task, criterion, *(ratings.scale(task, criterion) or ends), bool(ratings.scale(task, criterion)))
-        for task, criterion, *ends in seen.sort("task", "criterion").rows()
-    ]
-    return pl.DataFrame(rows, {**seen.schema, "stated": pl.Boolean}, orient="row")
+    items = Levels.of(ratings, ITEM)
+    names, lowest, highest = items.names(), *items.extremes(ratings.score)
+    rows = []
+    for group in items_by_scale(items):
+        stated = ratings.scale(*names[group[0]])
+        ends = stated or (lowest[group].min(), highest[group].max())
+        rows += [(*names[item], *map(float, ends), bool(stated)) for item in group]
+    return pl.DataFrame(rows, [*ITEM, "floor", "ceiling", "stated"], orient="row").sort(ITEM)
 
 
 def grade_ranges(items: pl.DataFrame, weights: Weights) -> pl.DataFrame:

@@ -48,6 +48,13 @@ class Levels:
         """Each level's mean of one value for each rating."""
         return np.asarray(np.bincount(self.index, values) / self.counts())
 
+    def extremes(self, values: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Each level's lowest and highest of one value for each rating."""
+        lowest, highest = values[self.example], values[self.example]
+        np.minimum.at(lowest, self.index, values)
+        np.maximum.at(highest, self.index, values)
+        return lowest, highest
+
     def same_as(self, other: "Levels") -> bool:
         """Whether both split the ratings alike."""
         return len(self) == len(other) and np.array_equal(other.index[self.example][self.index], other.index)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ _FEW_KNOTS, _MORE_KNOTS = 5, 7
 # In knots. A narrower interval would lose its probability to rounding.
 _NARROWEST = 0.004
 _MERGED_CUTS = 16
+_SMALLEST_PILE = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +67,9 @@ class Scale:
 def find_scales(model: Model, items: Levels) -> list[Scale]:
     """One scale for each criterion where items have their own steps, and otherwise one for all."""
     ratings, keys = items.ratings, items.names()
-    groups = _items_by_scale(items) if model.steps.facet == ITEM else [list(range(len(items)))]
+    groups = [list(range(len(items)))]
+    if model.steps.facet == ITEM:
+        groups = items_by_scale(items, piles=model.smooth_scales)
     scales = []
     for group in groups:
         scores, counts = np.unique(ratings.score[np.isin(items.index, group)], return_counts=True)
@@ -103,11 +107,19 @@ def _smooth_cuts(counts: NDArray[np.intp]) -> NDArray[np.float64]:
     return np.asarray((spacing - spacing[0]) / (spacing[-1] - spacing[0]) * (knots - 1))
 
 
-def _items_by_scale(items: Levels) -> list[list[int]]:
-    """A criterion's tasks share a scale unless one is stated to differ, or its top score is far higher."""
+def far_above(top: Any, other: Any) -> Any:
+    """Whether one top score is so far above another that they cannot be of one scale."""
+    return top >= np.maximum(1.5 * other, other + 3)
+
+
+def items_by_scale(items: Levels, *, piles: bool = True) -> list[list[int]]:
+    """A criterion's tasks share a scale unless one is stated to differ, or its top score is far higher.
+
+    With `piles`, a top score at which a task's scores pile up is its ceiling, however near the next top is.
+    """
     ratings = items.ratings
-    highest = np.full(len(items), -np.inf)
-    np.maximum.at(highest, items.index, ratings.score)
+    highest = items.extremes(ratings.score)[1]
+    piled = _piled_at_top(items, highest) & piles
     alike = defaultdict(list)
     for item, (task, criterion) in enumerate(items.names()):
         alike[criterion, ratings.scale(task, criterion)].append(item)
@@ -115,6 +127,16 @@ def _items_by_scale(items: Levels) -> list[list[int]]:
     for (_, stated), members in alike.items():
         ordered = np.array(members)[np.argsort(highest[members], kind="stable")]
         tops = highest[ordered]
-        jumps = np.flatnonzero((tops[1:] >= np.maximum(1.5 * tops[:-1], tops[:-1] + 3)) & (not stated)) + 1
+        ceilings = np.isin(tops[:-1], tops[piled[ordered]]) & (tops[1:] > tops[:-1])
+        jumps = np.flatnonzero((far_above(tops[1:], tops[:-1]) | ceilings) & (not stated)) + 1
         groups += [sorted(part.tolist()) for part in np.split(ordered, jumps)]
     return groups
+
+
+def _piled_at_top(items: Levels, highest: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Whether each item's top score is at least half as common as the next, where a tail would thin out."""
+    score = items.ratings.score
+    at_top = score == highest[items.index]
+    second = items.extremes(np.where(at_top, -np.inf, score))[1]
+    top, below = (np.bincount(items.index, rows) for rows in (at_top, score == second[items.index]))
+    return np.asarray(top >= np.maximum(_SMALLEST_PILE, below / 2))

@@ -85,7 +85,8 @@ def test_anchors_keep_an_abler_class_abler(truth, sittings, kind, anchor):
 @pytest.mark.parametrize("kind", KINDS)
 def test_anchored_persons_show_that_every_rater_has_hardened(truth, sittings, kind):
     fit, saved = sittings[kind]
-    harsher = truth.ratings.with_columns(score=(pl.col("score") - pl.int_range(pl.len()) // 6 % 2).clip(1))
+    # Every other work of each task loses a point, so that both tasks keep their top score.
+    harsher = truth.ratings.with_columns(score=(pl.col("score") - pl.int_range(pl.len()) // 12 % 2).clip(1))
     linked = saved.score(harsher, anchor="persons")
     lowered = gaps(linked, fit, "raters", "severity", "rater").mean()
     lowered += gaps(linked, fit, "tasks", "difficulty", "task").mean()
