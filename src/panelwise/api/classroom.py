@@ -19,9 +19,11 @@ from panelwise.report.gradebooks import Canvas, Gradebook, Moodle
 from panelwise.tables.ratings import Ratings
 from panelwise.tables.read import Source, read_staff
 from panelwise.tables.reading import Facet, Reading
-from panelwise.tables.text import listed
+from panelwise.tables.text import listed, quoted
 
 _STAFF_ROLES = ("person", "rater", "score", "task", "criterion")
+# Points by which a mark may pass the raters' highest, on however short a scale.
+_STAFF_LEEWAY = 10
 
 
 class Classroom:
@@ -117,7 +119,23 @@ class Classroom:
                 f"{marks.reading.name} marks {listed(sorted(unknown))}, whom the roster does not list. Write "
                 "the ids as they are in the ratings."
             )
-        return staff_totals(marks, self.items, self.weights, self.members.authored(marks.table))
+        totals = staff_totals(marks, self.items, self.weights, self.members.authored(marks.table))
+        # The reader knows only each criterion's widest scale, which may be another task's.
+        slips = (
+            totals.join(self.ranges, "task")
+            .filter(
+                pl.col("mark") > pl.max_horizontal(2 * pl.col("ceiling"), pl.col("ceiling") + _STAFF_LEEWAY)
+            )
+            .sort("person", "task")
+        )
+        if len(slips):
+            slip = slips.row(0, named=True)
+            raise InputError(
+                f"{marks.reading.name} gives {quoted(slip['person'])} {slip['mark']:g} on "
+                f"{quoted(slip['task'])}, where the raters' scores end at {slip['ceiling']:g}. Correct it, "
+                "or state the scale with --scale."
+            )
+        return totals
 
     def _check_pass_mark(self, pass_mark: float) -> None:
         low, high = min(self.ranges["floor"]), max(self.ranges["ceiling"])

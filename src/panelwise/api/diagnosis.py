@@ -162,11 +162,13 @@ class Diagnosis:
             found.append(f"{counted(len(failed), 'way')} in which the model misses the ratings (checks.csv)")
         if found:
             lines.append(f"Also see {' and '.join(found)}.")
+        if len(self._design.levels(PERSON)) == 1:
+            return lines
         if self.reviews_needed.is_empty():
             return [*lines, "With one review of each work, there is no telling what more would gain."]
-        figures = self.reviews_needed.filter(pl.col("reviews").is_in([2, 3, 5, 10])).rows()
-        listed = ", ".join(f"{reliability:.2f} with {reviews}" for reviews, reliability in figures)
-        return [*lines, f"Reliability to expect: {listed} reviews of each work."]
+        figures = self.reviews_needed.filter(pl.col("reviews").is_in([2, 3, 5, 10]))["reliability"]
+        listed = ", ".join(f"{figure:.2f}" for figure in figures)
+        return [*lines, f"Reliability to expect with 2, 3, 5 and 10 reviews of each work: {listed}."]
 
     def _flag_line(self) -> str:
         flagged = self.flags.group_by("rater", maintain_order=True).agg("flag")
@@ -177,7 +179,7 @@ class Diagnosis:
         )
         more = f" and {len(flagged) - _NAMED:,} more" if len(flagged) > _NAMED else ""
         raters = counted(len(self._design.levels(RATER)), "rater")
-        return f"Worth a look: {named}{more}, of {raters} (flags.csv)."
+        return f"flags.csv has {len(flagged):,} of the {raters} to look at: {named}{more}."
 
     @cached_property
     def _residuals(self) -> Residuals:

@@ -70,7 +70,11 @@ def _grade(
     ratings: Source, seed: int, reading: dict[str, Any], estimation: Estimation, classroom: dict[str, Any]
 ) -> Grading:
     room = Classroom(read_ratings(ratings, not estimation.is_scoring, **reading), **classroom)
-    return Grading(estimation.estimate(room.ratings, seed), room, estimation, seed)
+    grading = Grading(estimation.estimate(room.ratings, seed), room, estimation, seed)
+    if room.released is not None:
+        # A release that does not match is refused here, and not when the grades are first used.
+        _ = grading.marking.grades
+    return grading
 
 
 def sort_options(options: dict[str, Any], *kinds: type) -> list[dict[str, Any]]:

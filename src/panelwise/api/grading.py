@@ -5,21 +5,22 @@ from typing import Any
 
 import polars as pl
 
+from panelwise.api.cautions import cautions
 from panelwise.api.classroom import Classroom
 from panelwise.api.diagnosis import Diagnosis
 from panelwise.api.estimation import Estimation
 from panelwise.api.marking import Marking
 from panelwise.api.result import Result
-from panelwise.api.surveys import aligned
+from panelwise.api.terminal import aligned, reading_lines
 from panelwise.errors import InputError
-from panelwise.ratings.declaration import WORK
+from panelwise.ratings.declaration import PERSON, WORK
 from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.grades import reliability
 from panelwise.ratings.inference_data import to_arviz
-from panelwise.ratings.models.auto import reviewed_once
+from panelwise.ratings.linking.subsets import unlinked_subsets
 from panelwise.report.files import Content
 from panelwise.report.workbook import workbook
-from panelwise.tables.subsets import Subsets, subsets
+from panelwise.tables.subsets import Subsets
 from panelwise.tables.text import counted
 
 _NAMED = 4
@@ -105,8 +106,7 @@ class Grading(Result):
     @cached_property
     def subsets(self) -> Subsets:
         """The groups that share no rater, and so are not on one standard."""
-        measured = self.estimates.design.model.effects[0]
-        return subsets(self.ratings, "work" if measured.facet == WORK else "person")
+        return unlinked_subsets(self.estimates.design)
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -123,7 +123,9 @@ class Grading(Result):
             **self.marking.summary(),
             **self.diagnosis.summary(),
             "warnings": [
-                *self._fit_warnings(),
+                *cautions(
+                    self.estimates, self.subsets, self.classroom.items, scoring=self.estimation.is_scoring
+                ),
                 *self.estimates.warnings(),
                 *self.marking.warnings(),
                 *self.reading.warnings,
@@ -183,63 +185,42 @@ class Grading(Result):
     def _what_was_read(self) -> list[str]:
         summary = self.summary
         items = [f"{summary[name]:,} {name}" for name in ("tasks", "criteria") if summary[name] > 1]
-        lines = [
-            f"Read {counted(len(self.ratings), 'rating')} of {counted(summary['persons'], 'person')} by "
+        rated = counted(summary["persons"], "team" if self.classroom.members.in_teams else "person")
+        return [
+            f"Read {counted(len(self.ratings), 'rating')} of {rated} by "
             f"{counted(summary['raters'], 'rater')}{', on ' * bool(items)}{' and '.join(items)}, "
             f"from {self.reading.name}.",
-            *self.reading.notes,
+            *reading_lines(self.reading),
         ]
-        if self.reading.dropped.height:
-            lines.append(f"Rows or cells left out: {self.reading.dropped.height:,}. dropped.csv says why.")
-        return lines
 
     def _what_was_found(self) -> list[str]:
         summary = self.summary
         grade, raw, margin = self._grades.select(
-            pl.col("grade", "raw_mean").mean(), ((pl.col("high") - pl.col("low")) / 2).median()
+            pl.col("grade", "raw_mean").mean(),
+            ((pl.col("high") - pl.col("low")) / 2).replace(0, None).median(),
         ).row(0)
         outcome = "converged" if summary["converged"] else "did NOT converge"
         evidence = " (effective draws {min_ess:,.0f}, R-hat {max_rhat:.3f})" if summary["min_ess"] else ""
-        return [
+        lines = [
             f"The model {summary['model']} {outcome}{evidence.format_map(summary)}.",
-            f"Mean grade {grade:.2f}{'' if raw is None else f' (raw {raw:.2f})'}. A typical 90% interval is "
-            f"±{margin:.2f}. Reliability {summary['reliability']:.2f}.",
-            *self.marking.lines(),
+            f"Mean grade {grade:.2f}{'' if raw is None else f' (raw {raw:.2f})'}."
+            + ("" if margin is None else f" A typical 90% interval is ±{margin:.2f}.")
+            + f" Reliability {summary['reliability']:.2f}." * (summary["persons"] > 1),
         ]
+        design = self.estimates.design
+        if design.model.effects[0].facet == PERSON and len(design.levels(WORK)) > summary["persons"]:
+            lines.append(
+                "Each grade draws on all of its author's tasks. The check on adjusting is of grading each "
+                "work on its own, as auto does by default."
+            )
+        return lines + self.marking.lines()
 
     def _what_to_look_at(self) -> list[str]:
         moves = self._grades.filter(status="graded").sort(
             (pl.col("grade") - pl.col("raw_mean")).abs(), descending=True, maintain_order=True
         )
+        who = "team" if "team" in moves.columns else "person"
+        moves = moves.unique([who, "task"], keep="first", maintain_order=True)
         numbers = dict.fromkeys(["raw_mean", "grade", "low", "high"], ".2f")
-        table = aligned(moves.head(_NAMED).to_dicts(), {"person": "", "task": "", **numbers, "reviews": "d"})
+        table = aligned(moves.head(_NAMED).to_dicts(), {who: "", "task": "", **numbers, "reviews": "d"})
         return ["The grades that moved most:"] * bool(table) + table + self.diagnosis.lines()
-
-    def _fit_warnings(self) -> list[str]:
-        found, warnings = self.estimates.summary(), []
-        if not found["converged"]:
-            warnings.append(
-                "The fit did not converge, so do not rely on these numbers. Try a simpler model, such as "
-                "many-facet, or look for raters and criteria whose scores never vary."
-            )
-        if found["model"] == "auto" and not self.estimation.is_scoring and reviewed_once(self.ratings):
-            warnings.append(
-                "No work has a second rater, so nothing shows how far raters agree. The intervals and the "
-                "reliability rest on an assumption. Have some works rated twice."
-            )
-        if len(self.subsets) > 1:
-            named = zip(range(1, _NAMED + 1), self.subsets.persons, self.subsets.raters, strict=False)
-            lists = "; ".join(
-                f"{number}: {_some(persons)}, rated by {_some(raters)}" for number, persons, raters in named
-            )
-            warnings.append(
-                f"The ratings fall into {len(self.subsets):,} subsets that share no rater ({lists}). Harsh "
-                "raters cannot be told from weak work, so compare grades only within a subset. persons.csv "
-                "says who is in which, and links.csv lists the "
-                f"{counted(self.subsets.links.height, 'extra rating')} that would join them."
-            )
-        return warnings
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else "")

@@ -114,7 +114,7 @@ class Marking:
         """A few sentences for the terminal."""
         facts = self.summary()
         lines = [] if self.adjusting["verdict"] in _INSEPARABLE else [sentence(self.adjusting)]
-        if (staff := facts["staff"]) and staff["shift"] is not None:
+        if (staff := facts["staff"]) and staff["shift"] is not None and self._room.released is None:
             lines.append(
                 f"{counted(staff['works'], 'staff mark')} moved the other grades by "
                 "{shift:+.2f} on average (90% interval {shift_low:+.2f} to {shift_high:+.2f}).".format_map(
@@ -125,13 +125,16 @@ class Marking:
             changed = int((self.grades["grade"] - self.grades["released"]).abs().gt(1e-6).sum())
             lines.append(f"Released grades kept: {facts['frozen']:,}. Changed: {changed:,}.")
         ungraded = [
-            f"{count:,} with {name}" for name, count in facts["statuses"].items() if name[:3] == "no "
+            f"{counted(count, 'work')} with {name}"
+            for name, count in facts["statuses"].items()
+            if name[:3] == "no "
         ]
         if ungraded:
             lines.append(f"No grade for {' and '.join(ungraded)}.")
         if len(self.regrade):
+            how = ", criterion by criterion," * any(weight != 1 for weight in self._room.weights.values())
             lines.append(
-                f"regrade.csv lists {counted(len(self.regrade), 'work')} to mark and give to --staff."
+                f"regrade.csv lists {counted(len(self.regrade), 'work')} to mark{how} and give to --staff."
             )
         if len(self.favours):
             lines.append(f"favours.csv, for you only, has {counted(len(self.favours), 'pair')} to look at.")

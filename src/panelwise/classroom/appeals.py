@@ -6,6 +6,7 @@ import polars as pl
 
 from panelwise.classroom.members import Members
 from panelwise.classroom.sheets import REVIEW, WORK, Sheet
+from panelwise.errors import InputError
 from panelwise.tables.read import Source
 from panelwise.tables.reading import Reading
 
@@ -17,6 +18,9 @@ _APPEAL_ROLES = {
     "reason": ("note", "comment", "why", "理由", "備考"),
 }
 _NUMBERS = ["grade", "low", "high", "grade_sd"]
+_RAW = ["raw_mean", "reviews"]
+# A spreadsheet may have saved the release with one decimal.
+_ROUNDING = 0.051
 
 
 @dataclass(frozen=True)
@@ -80,12 +84,12 @@ def read_appeals(source: Source, members: Members, ranges: pl.DataFrame) -> Appe
 
 def read_release(source: Source, members: Members) -> tuple[pl.DataFrame, Reading]:
     """The grades in an earlier grades.csv, in columns that begin with `released_`."""
-    roles = dict.fromkeys([*WORK, *_NUMBERS, "status", "note"], ())
+    roles = dict.fromkeys([*WORK, *_NUMBERS, *_RAW, "status", "note"], ())
     sheet = Sheet.read(source, "--freeze", roles, ["person", "grade"])
     table = sheet.table.with_columns(
         sheet.spelled("person", members.names),
         sheet.tasks(members.ratings.facet("task").names),
-        *map(sheet.numbers, _NUMBERS),
+        *map(sheet.numbers, _NUMBERS + _RAW),
     )
     graded = table["grade"].is_not_null()
     sheet.refuse(graded & table["task"].is_null(), "say which task this grade is for.", "task")
@@ -99,7 +103,7 @@ def read_release(source: Source, members: Members) -> tuple[pl.DataFrame, Readin
         "person",
     )
     released = table.filter(graded).select(
-        *WORK, pl.col(*_NUMBERS, "status", "note").name.prefix("released_")
+        *WORK, pl.col(*_NUMBERS, *_RAW, "status", "note").name.prefix("released_")
     )
     return released, sheet.reading
 
@@ -113,6 +117,8 @@ def frozen(grades: pl.DataFrame, released: pl.DataFrame) -> pl.DataFrame:
     changed_by_hand &= (pl.col("status") == "override") | pl.col("released_status").ne_missing("override")
     appealed = pl.col("note").is_not_null() & pl.col("note").ne_missing(pl.col("released_note"))
     stays = pl.col("released_grade").is_not_null() & ~changed_by_hand & ~appealed
+    if len(table.filter(~stays & ~by_hand & pl.col("grade").is_not_null())):
+        _check_same_standard(table)
     old = {name: pl.col(f"released_{name}") for name in [*_NUMBERS, "note"]}
     old["status"] = pl.col("released_status").fill_null("graded")
     return table.with_columns(
@@ -120,3 +126,19 @@ def frozen(grades: pl.DataFrame, released: pl.DataFrame) -> pl.DataFrame:
         frozen=stays,
         released=pl.col("released_grade"),
     ).drop("^released_.*$")
+
+
+def _check_same_standard(table: pl.DataFrame) -> None:
+    """A grade that is worked out anew will stand among the released ones, so it must be made as they were."""
+    if (table["released_status"] == "staff").any() and "peer_grade" not in table.columns:
+        raise InputError(
+            "The grades for --freeze are on the staff's standard, and the new ones would not be. Give the "
+            "same --staff as before."
+        )
+    same_reviews = table.filter(pl.col("reviews") == pl.col("released_reviews"))
+    differs = ((same_reviews["raw_mean"] - same_reviews["released_raw_mean"]).abs() > _ROUNDING).drop_nulls()
+    if 2 * differs.sum() > max(len(differs), 2):
+        raise InputError(
+            "Most raw means differ from those in the grades for --freeze, so new grades would be on another "
+            "scale. Give the same ratings, --criterion-weights and --team as before."
+        )

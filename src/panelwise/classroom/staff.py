@@ -40,7 +40,7 @@ def staff_totals(marks: Ratings, items: pl.DataFrame, weights: Weights, table: p
     if any(weight != 1 for weight in weights.values()) and len(totals := cells.filter(is_total)):
         raise InputError(
             f"{name} gives {quoted(totals['person'][0])} only a total, which --criterion-weights cannot be "
-            "applied to. Give a mark for each criterion."
+            "applied to. Add a criterion column, and give each criterion's unweighted mark a row."
         )
     # Staff may share out a work's criteria, so each criterion is averaged over those who marked it.
     parts = cells.filter(~is_total).group_by(*WORK, "criterion", maintain_order=True)

@@ -57,6 +57,7 @@ def raw_scores(pool: Pool) -> pl.DataFrame:
         cell_mean = np.bincount(pool.cell, score * weight, len(items)) / np.bincount(
             pool.cell, weight, len(items)
         )
+    cell_mean[pool.item_weights[items] == 0] = 0
     raw_mean = np.add.reduceat(cell_mean * pool.item_weights[items], starts)
     # A criterion that one reviewer skipped counts, in their total, as the others' mean.
     above_mean = (score - cell_mean[pool.cell]) * pool.item_weights[pool.items.index]

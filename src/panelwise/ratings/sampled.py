@@ -53,6 +53,14 @@ class SampledEstimates(Estimates):
     def measures(self, name: str) -> Measures:
         return self.fit.estimate(name)
 
+    def _table(self, facet: Columns, columns: dict[str, Any]) -> pl.DataFrame:
+        """Only top or only bottom scores leave one side of a measure to the prior, so they are marked."""
+        design, levels = self.design, self.design.levels(facet)
+        last = np.array([len(scale.scores) - 1 for scale in design.scales])[design.scale]
+        top, bottom = (levels.mean((design.category == end) * 1.0) == 1 for end in (last, 0))
+        extreme = np.select([top & ~bottom, bottom & ~top], ["maximum", "minimum"], "")
+        return super()._table(facet, columns).with_columns(extreme=extreme)
+
     def _abilities(self) -> Measures:
         return abilities(self.fit)
 

@@ -26,12 +26,8 @@ def carry_over(record: Record, ratings: Ratings, choices: Sequence[str] = ()) ->
     model, items = record.model, Levels.of(ratings, ITEM)
     saved_items = set(respelled(record.items, ITEM, ratings))
     new_items = [item for item in items.names() if item not in saved_items]
-    if new_items and not choices:
-        raise InputError(
-            f"{record.name} has not seen the task or criterion {listed(map(label, new_items))}, so it "
-            f"cannot score it. It has {listed(map(label, record.items))}. Correct the name, or link the "
-            "sittings by what they share, as with --anchor raters."
-        )
+    if not choices:
+        _check_items(record, new_items, saved_items.difference(items.names()), ratings)
     known = _known_levels(record, ratings)
     held = _chosen(known, choices, record, ratings) if choices else _all_but_persons(known, model)
     scales = SavedScales(record, items, held.get(model.steps.name, {}))
@@ -65,6 +61,23 @@ def _check_facets(record: Record, ratings: Ratings) -> None:
         raise InputError(
             f"{record.name} has the further facet {listed(missing)}, which these ratings lack. Add the "
             "column, and name it with --facets."
+        )
+
+
+def _check_items(record: Record, new: list[Names], unrated: set[Names], ratings: Ratings) -> None:
+    """A grade by the saved standard is the sum of just the saved criteria of its task."""
+    if new:
+        raise InputError(
+            f"{record.name} has not seen the task or criterion {listed(map(label, new))}, so it "
+            f"cannot score it. It has {listed(map(label, record.items))}. Correct the name, or link the "
+            "sittings by what they share, as with --anchor raters."
+        )
+    tasks = set(ratings.facet("task").names)
+    if skipped := sorted(item for item in unrated if item[0] in tasks):
+        raise InputError(
+            f"{ratings.reading.name} has no rating of {listed(map(label, skipped))}, which the grades of "
+            f"{record.name} include. Add it or, to grade on the other criteria alone, give --anchor "
+            "raters,tasks."
         )
 
 
@@ -151,14 +164,6 @@ def _warnings(record: Record, design: Design, known: Held, linking: bool, moved:
         warnings.append(
             f"{counted(moved, 'rating')} had a score that nobody gave in {record.name}. The model counts "
             "each as the nearest score that was given."
-        )
-    tasks = set(design.ratings.facet("task").names)
-    rated = set(design.levels(ITEM).names())
-    saved_items = respelled(record.items, ITEM, design.ratings)
-    if not linking and (skipped := [item for item in saved_items if item[0] in tasks and item not in rated]):
-        warnings.append(
-            f"Nobody rated {listed(map(label, skipped))}, so these grades are sums of fewer criteria than "
-            f"those of {record.name}."
         )
     seen = {
         level[-1] for effect in model.effects if effect.facet[-1:] == RATER for level in known[effect.name]
