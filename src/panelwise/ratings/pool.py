@@ -4,7 +4,6 @@ Raters count in proportion to the ratings that they gave, so the class mean stay
 """
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -83,7 +82,7 @@ class Pool:
         needed, place = np.unique(items, return_inverse=True)
         curves = zeros(len(needed), _GRID)
         shape = model.link == "adjacent", model.steps.centred, len(model.of_kind("location")) - len(self._own)
-        pool: Any = self._members, self._shares, self._member_starts, self._scales, self._rises
+        pool = self._members, self._shares, self._member_starts, self._scales, self._rises
         _trace_curves(
             draw, needed, np.stack([low, spacing]), *shape, *pool, curves, zeros(self._scales[:, 1].max() + 1)
         )
