@@ -83,9 +83,9 @@ class Pool:
         curves = zeros(len(needed), _GRID)
         shape = model.link == "adjacent", model.steps.centred, len(model.of_kind("location")) - len(self._own)
         pool = self._members, self._shares, self._member_starts, self._scales, self._rises
-        _trace_curves(
-            draw, needed, np.stack([low, spacing]), *shape, *pool, curves, zeros(self._scales[:, 1].max() + 1)
-        )
+        grid, odds = np.stack([low, spacing]), zeros(self._scales[:, 1].max() + 1)
+        arguments = draw, needed, grid, *shape, *pool, curves, odds
+        _trace_curves(*arguments)
         scores = np.empty(locations.shape)
         _read_curves(curves, place, (locations - low) / spacing, scores)
         return np.asarray(scores + self._floors[items, None])
