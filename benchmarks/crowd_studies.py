@@ -5,7 +5,7 @@ python -m benchmarks.crowd_studies [SECTION ...] [--data FOLDER]
 
 import argparse
 from functools import cache
-from itertools import combinations
+from itertools import chain, combinations
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +34,7 @@ def show(title, header, rows):
         return "" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
 
     print(f"\n### {title}\n")
-    for row in [header, ["---"] * len(header), *rows]:
+    for row in chain([header, ["---"] * len(header)], rows):
         print("| " + " | ".join(map(cell, row)) + " |", flush=True)
 
 

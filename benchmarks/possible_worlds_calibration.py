@@ -1,12 +1,12 @@
 """Check every variant of the possible worlds model on surveys simulated from itself.
 
-python -m benchmarks.possible_worlds_calibration [NAME ...]
+python -m benchmarks.possible_worlds_calibration [NAME ...] [--times N]
 
 If a posterior is right, answers are right as often as it says, and 90% intervals hold the truth 90% of the
 time. z is the gap in standard errors.
 """
 
-import sys
+import argparse
 from collections import defaultdict
 
 import numpy as np
@@ -21,22 +21,22 @@ from panelwise.crowds.survey import Survey
 
 # Surveys, questions, respondents, options, and the variant.
 CASES = {
-    "one question": (1, 1000, 30, 2, {}),
-    "5,000 respondents": (1, 40, 5000, 2, {}),
-    "lesioned": (1, 400, 30, 2, {"lesioned": True}),
-    "confidence": (1, 400, 30, 2, {"confidence": True}),
-    "base rate": (1, 400, 30, 2, {"base_rate": 0.2}),
-    "three options": (1, 100, 20, 3, {}),
-    "four options": (1, 40, 15, 4, {}),
-    "extra signal": (1, 200, 30, 2, {"extra_signals": 1}),
-    "noisy knowledge": (1, 200, 30, 2, {"knowledge": "noisy"}),
-    "knowledge by signal": (1, 200, 30, 2, {"knowledge": "by-signal"}),
-    "false uniqueness": (1, 400, 30, 2, {"false_uniqueness": True}),
-    "expertise": (10, 20, 15, 2, {"expertise": True}),
-    "self-knowledge": (10, 15, 12, 2, {"expertise": True, "self_knowledge": True}),
-    "graded self-knowledge": (10, 15, 12, 2, {"expertise": True, "graded_self_knowledge": True}),
-    "others' expertise": (10, 20, 15, 2, {"expertise": True, "others_expertise": True}),
-    "calibration": (10, 15, 12, 2, {"expertise": True, "calibration": True}),
+    "one question": (1, 600, 30, 2, {}),
+    "5,000 respondents": (1, 10, 5000, 2, {}),
+    "lesioned": (1, 200, 30, 2, {"lesioned": True}),
+    "confidence": (1, 200, 30, 2, {"confidence": True}),
+    "base rate": (1, 200, 30, 2, {"base_rate": 0.2}),
+    "three options": (1, 50, 20, 3, {}),
+    "four options": (1, 10, 15, 4, {}),
+    "extra signal": (1, 80, 30, 2, {"extra_signals": 1}),
+    "noisy knowledge": (1, 80, 30, 2, {"knowledge": "noisy"}),
+    "knowledge by signal": (1, 80, 30, 2, {"knowledge": "by-signal"}),
+    "false uniqueness": (1, 200, 30, 2, {"false_uniqueness": True}),
+    "expertise": (3, 20, 15, 2, {"expertise": True}),
+    "self-knowledge": (3, 15, 12, 2, {"expertise": True, "self_knowledge": True}),
+    "graded self-knowledge": (3, 15, 12, 2, {"expertise": True, "graded_self_knowledge": True}),
+    "others' expertise": (3, 20, 15, 2, {"expertise": True, "others_expertise": True}),
+    "calibration": (3, 15, 12, 2, {"expertise": True, "calibration": True}),
 }
 INTERVALS = ("world prior", "signal", "noise", "respondent")
 
@@ -84,16 +84,20 @@ def check(surveys, *design):
     return found, z
 
 
+def row(name, times):
+    surveys, *design = CASES[name]
+    found, z = check(surveys * times, *design)
+    shares = [f"{found[key].mean():.0%}" if key in found else "" for key in ("stated", "right", *INTERVALS)]
+    label = name if found["converged"].all() else f"{name} (not converged)"
+    return [label, len(found["right"]), *shares, f"{max(map(abs, z.values())):.1f}"]
+
+
 def main():
-    rows = []
-    for name in sys.argv[1:] or CASES:
-        found, z = check(*CASES[name])
-        shares = [
-            f"{found[key].mean():.1%}" if key in found else "" for key in ("stated", "right", *INTERVALS)
-        ]
-        rows.append([name, len(found["right"]), *shares, f"{max(map(abs, z.values())):.1f}"])
-        if not found["converged"].all():
-            print(f"({name}: {(~found['converged']).sum()} of {len(found['converged'])} did not converge)")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=", ".join(CASES))
+    parser.add_argument("--times", type=int, default=1, help="simulate this many times as much")
+    arguments = parser.parse_args()
+    rows = (row(name, arguments.times) for name in arguments.names or CASES)
     header = ["Variant", "Questions", "Stated", "Right", *map(str.capitalize, INTERVALS), "Largest z"]
     show("Calibration on simulated surveys", header, rows)
 

@@ -123,20 +123,19 @@ def together(data, name="prelec_states_princeton"):
 
 
 def growth(_):
-    sizes = [(ALONE, *size, 2) for size in ((100, 30), (30, 300), (10, 3000), (5, 30_000))]
-    sizes += [(ALONE, questions, 30, options) for questions, options in ((8, 3), (8, 4), (2, 6), (1, 8))]
-    sizes += [(TOGETHER, 20, 30, 2), (TOGETHER, 200, 30, 2), (TOGETHER, 20, 300, 2)]
-    pw.aggregate(simulate_survey(2, 3).table, method=TOGETHER)
-    rows = []
-    for method, questions, people, options in sizes:
+    def row(method, questions, people, options):
         variant = Variant(expertise=method == TOGETHER)
         table = simulate_survey(questions, people, options=options, variant=variant).table
         seconds, crowd = timed(pw.aggregate, table, method=method)
         each = f"{1000 * seconds / questions:,.0f}"
-        rows.append([method, questions, people, options, each, "yes" if crowd.summary["converged"] else "no"])
-    show(
-        "Simulated surveys", ["Method", "Questions", "People", "Options", "ms a question", "Converged"], rows
-    )
+        return [method, questions, people, options, each, "yes" if crowd.summary["converged"] else "no"]
+
+    sizes = [(TOGETHER, 10, 30, 2), (TOGETHER, 100, 30, 2), (TOGETHER, 10, 300, 2)]
+    sizes += [(ALONE, *size, 2) for size in ((50, 30), (10, 300), (3, 3000))]
+    sizes += [(ALONE, questions, 30, options) for questions, options in ((5, 3), (3, 4), (1, 8))]
+    pw.aggregate(simulate_survey(2, 3).table, method=TOGETHER)
+    header = ["Method", "Questions", "People", "Options", "ms a question", "Converged"]
+    show("Simulated surveys", header, (row(*size) for size in sizes))
 
 
 if __name__ == "__main__":

@@ -18,10 +18,10 @@ from panelwise.sampling.run import sample
 _JUMPS, _TRAIT_STEPS = 3, 3
 _WARM_UP, _SETTLING, _WINDOW = 120, 40, 48
 _TRAIT_DRAWS = 2048
-# A run that does not converge ends after this many sweeps times responses, within these numbers of sweeps.
-_MOST_WORK, _SWEEP_LIMITS = 8_000_000, (800, 6000)
-# How much more a response costs when its respondent has beliefs of their own.
-_OWN_MIND_COST = 4
+_MOST_SWEEPS = 6000
+# Respondents with beliefs of their own make sweeps dear, so a run then ends after this many sweeps times
+# responses, but not before the least limit.
+_MOST_WORK, _LEAST_LIMIT = 2_000_000, 800
 
 
 class SurveyChains:
@@ -107,15 +107,16 @@ def fit_together(
     """Each group's questions, and the traits as respondent × trait × (mean, SD, low, high)."""
     forms = [form_of(variant, group.options.shape[1]) for group in groups]
     rows = sum(len(group.questions) * form.coordinates for group, form in zip(groups, forms, strict=True))
-    work = sum(len(group.data.marks) for group in groups)
+    limit = _MOST_SWEEPS
     if any(form.self_knowledge or form.calibration for form in forms):
-        work *= _OWN_MIND_COST
+        responses = sum(len(group.data.marks) for group in groups)
+        limit = min(max(_MOST_WORK // responses, _LEAST_LIMIT), limit)
     posterior = sample(
         partial(SurveyChains, groups, respondents, variant),
         np.zeros(rows + 2 * respondents, bool),
         seed=seed,
         warm_up=_WARM_UP,
-        max_sweeps=int(np.clip(_MOST_WORK // max(work, 1), *_SWEEP_LIMITS)),
+        max_sweeps=limit,
     )
     summaries: list[list[Summary]] = []
     first = 0
