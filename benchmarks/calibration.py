@@ -14,13 +14,14 @@ from scipy import stats
 from panelwise.ratings.assembly import assemble
 from panelwise.ratings.design import Design
 from panelwise.ratings.models import MODELS, declare
+from panelwise.ratings.models.auto import STEP_SCALE
 from panelwise.ratings.prediction import predict
 from panelwise.ratings.scales import Scale
 from panelwise.ratings.simulation import blank_ratings, plain_design, rescored
 from panelwise.sampling.gibbs import Gibbs
 from panelwise.sampling.priors import Prior
 
-CASES = [*MODELS, "auto, pooled", "auto, smooth scale", "uto-ueno, fixed priors"]
+CASES = [*MODELS, "auto, pooled", "auto, smooth scale", "auto, busy raters", "uto-ueno, fixed priors"]
 WARM_UP, SWEEPS = 40, 40
 
 
@@ -29,6 +30,8 @@ def small_design(case, generator):
     name, _, variant = case.partition(", ")
     blank = blank_ratings(8, 2, 2 if case == "auto" else 1, 4, 3, generator)
     model = declare(name, blank, pool_tasks=variant == "pooled")
+    if variant == "busy raters":
+        model = replace(model, effects=(*model.effects, STEP_SCALE))
     priors = {
         effect.name: Prior(
             mean_sd=0.3 * bool(effect.prior.mean_sd), shape=4, scale=2 if effect == model.effects[0] else 0.3

@@ -209,3 +209,13 @@ def test_simulated_designs_are_connected(seed):
 def test_consistencies_multiply_to_one_with_a_single_task(ratings):
     draws = pw.grade(ratings.filter(task="task1")).to_arviz().posterior["consistency"]
     assert np.abs(np.log(draws).mean("rater")).max() < 1e-5
+
+
+def test_keeping_to_the_middle_is_not_taken_for_consistency():
+    generator, rater = np.random.default_rng(2), np.tile(list("abcde"), 100)
+    seen = np.repeat(generator.normal(size=100), 5) + generator.normal(0, 0.8, 500)
+    score = np.clip((4 + seen * np.where(rater == "a", 0.5, 1.2)).round(), 1, 7)
+    table = pl.DataFrame({"person": np.repeat(np.arange(100), 5), "rater": rater, "score": score})
+    timid = pw.grade(table).raters.row(0, named=True)
+    assert timid["step_scale"] > 1.5
+    assert timid["consistency"] < 1 + 2.5 * timid["consistency_sd"]

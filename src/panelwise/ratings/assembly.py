@@ -123,5 +123,7 @@ def _rescalings(design: Design) -> list[Rescaling]:
         rescalings.append(Rescaling(stretched, slope, stretched[0], floating))
     if _free(design, [model.steps]):
         for step_scale in _free(design, model.of_kind("step_scale")):
-            rescalings.append(Rescaling(_terms(design, model.steps), _terms(design, step_scale)[0]))
+            rescalings.append(
+                Rescaling(_terms(design, model.steps), _terms(design, step_scale)[0], pivoted=model.pivoted)
+            )
     return rescalings

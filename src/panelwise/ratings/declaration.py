@@ -55,6 +55,11 @@ class Model:
     def steps(self) -> Effect:
         return self.of_kind("steps")[0]
 
+    @property
+    def pivoted(self) -> bool:
+        """Whether a step scale stretches thresholds about the middle one, as they are not centred."""
+        return self.link == "cumulative" and bool(self.of_kind("step_scale"))
+
     def with_priors(self, priors: Mapping[str, Prior] | Literal["learned", "fixed"]) -> "Model":
         """The same model with these effects' priors replaced, or with every prior fixed."""
         if priors == "learned":

@@ -31,8 +31,8 @@ from panelwise.sampling.lanes import (
 
 _TILE = 32
 # What the tile holds of each rating.
-_SLOPE, _LOW, _HIGH, _LOW_ODDS, _HIGH_ODDS, _INVERSE = range(0, 6 * _TILE, _TILE)
-TILE_ROWS = 6 * _TILE
+_SLOPE, _LOW, _HIGH, _LOW_ODDS, _HIGH_ODDS, _INVERSE, _LOCATION = range(0, 7 * _TILE, _TILE)
+TILE_ROWS = 7 * _TILE
 # Beyond 2^±36 a logistic curve is flat in float32, and three such factors still do not overflow.
 _FLAT = 36.0
 _LEAST_PROBABILITY = 1e-30
@@ -40,12 +40,12 @@ _ONE_BITS = 0x3F800000
 
 
 @cache
-def compiled(link: str, locations: int, slopes: int, weighted: bool) -> Callable[..., None]:
+def compiled(link: str, locations: int, slopes: int, weighted: bool, pivoted: bool) -> Callable[..., None]:
     """The pass over the ratings, compiled for this many locations and slopes so that its loops unroll.
 
     A row of `table` holds a rating's rows in the state: its locations, its slopes, and then
     - cumulative, smooth: the thresholds below and above it. Smooth ones lie a fraction (`extras` 1 and 2)
-      of the way to the next row;
+      of the way to the next row. If `pivoted`, the middle threshold and the step scale follow;
     - adjacent: its first step, the number of steps, its category and its step scale.
 
     Bit c of `wanted` asks for the gradient of column c. `extras` 0 is the rating's weight. The groups are the
@@ -83,14 +83,18 @@ def compiled(link: str, locations: int, slopes: int, weighted: bool) -> Callable
                 for column in range(locations, steps):
                     slope *= load(factors, table[rating, column])
                 store(tile, _SLOPE + place, slope)
+                if adjacent or pivoted:
+                    store(tile, _LOCATION + place, location)
                 if adjacent:
-                    store(tile, _LOW + place, location)
                     continue
                 for side in range(2):
                     threshold = load(state, table[rating, steps + side])
                     if smooth:
                         following = load(state, table[rating, steps + side] + 1)
                         threshold += (following - threshold) * extras[rating, 1 + side]
+                    if pivoted:
+                        pivot = load(state, table[rating, steps + 2])
+                        threshold = pivot + (threshold - pivot) * load(factors, table[rating, steps + 3])
                     reach = slope * (1 / LN2) * (threshold - location)
                     store(tile, _LOW + side * _TILE + place, minimum(maximum(reach, -_FLAT), _FLAT))
             if not adjacent:
@@ -102,7 +106,10 @@ def compiled(link: str, locations: int, slopes: int, weighted: bool) -> Callable
                     product, twos, group = splat(1.0), as_bits(splat(0.0)), group + 1
                 slope, weight = load(tile, _SLOPE + place), extras[rating, 0] if weighted else 1.0
                 if adjacent:
-                    location, step_scale = load(tile, _LOW + place), load(factors, table[rating, steps + 3])
+                    location, step_scale = (
+                        load(tile, _LOCATION + place),
+                        load(factors, table[rating, steps + 3]),
+                    )
                     first, count = table[rating, steps], table[rating, steps + 1]
                     probability, by_location, by_steps = _adjacent(
                         state,
@@ -130,7 +137,19 @@ def compiled(link: str, locations: int, slopes: int, weighted: bool) -> Callable
                         by_slope = (
                             by_sides[0] * load(tile, _LOW + place) + by_sides[1] * load(tile, _HIGH + place)
                         ) * LN2
-                        for side in range(2 if wanted >> steps else 0):
+                        if pivoted:
+                            pivot_row, scale_row = table[rating, steps + 2], table[rating, steps + 3]
+                            if wanted >> steps + 3:
+                                lead = load(state, pivot_row) - load(tile, _LOCATION + place)
+                                add_to(gradient, scale_row, (by_slope + lead * by_location) * weight)
+                            if wanted >> steps & 1:
+                                add_to(
+                                    gradient,
+                                    pivot_row,
+                                    (load(factors, scale_row) - 1.0) * by_location * weight,
+                                )
+                            slope *= load(factors, scale_row)
+                        for side in range(2 * (wanted >> steps & 1)):
                             row, change = table[rating, steps + side], by_sides[side] * slope * weight
                             if smooth:
                                 # The row after a vector's last is another group's, and may be another thread's.
@@ -154,7 +173,7 @@ def compiled(link: str, locations: int, slopes: int, weighted: bool) -> Callable
             _close_group(density, first_group, last, bounds, product, twos)
             product, twos = splat(1.0), as_bits(splat(0.0))
 
-    return kernel(evaluate, variant=(link, locations, slopes, weighted))
+    return kernel(evaluate, variant=(link, locations, slopes, weighted, pivoted))
 
 
 @inline

@@ -42,13 +42,15 @@ class Passes:
             "weight" in design.ratings.table.columns and design.ratings.table["weight"].n_unique() > 1
         )
         self._evaluate = compiled(
-            "smooth" if smooth else model.link, len(locations), len(slopes), self._weighted
+            "smooth" if smooth else model.link, len(locations), len(slopes), self._weighted, model.pivoted
         )
         self._needs_extras = smooth or self._weighted
         if self._weighted:
             self._extras[:, 0] = relative_weights(design)
         columns = [design.rating_rows(effect) for effect in [*locations, *slopes]]
         columns += self._adjacent_columns() if model.link == "adjacent" else self._cumulative_columns()
+        if model.link == "adjacent" or model.pivoted:
+            columns.append(self._step_scale_column())
         self._table = np.column_stack(columns).astype(np.uint32)
         spans = [layout.rows(term) for term in layout.terms if term.logarithmic]
         self._logs = np.array([(span.start, span.stop) for span in spans], np.intp).reshape(-1, 2)
@@ -92,13 +94,17 @@ class Passes:
 
         return evaluate if others else evaluate_share
 
-    def _adjacent_columns(self) -> list[NDArray[np.intp]]:
+    def _step_scale_column(self) -> NDArray[np.intp]:
         design = self._design
         step_scale = np.full(len(design.ratings), design.layout.one)
         for effect in design.model.of_kind("step_scale"):
             self._column[effect] = self._column[design.model.steps] + 3
             step_scale = design.rating_rows(effect)
-        return [design.rating_rows(design.model.steps), design.widths, design.category, step_scale]
+        return step_scale
+
+    def _adjacent_columns(self) -> list[NDArray[np.intp]]:
+        design = self._design
+        return [design.rating_rows(design.model.steps), design.widths, design.category]
 
     def _cumulative_columns(self) -> list[NDArray[np.intp]]:
         design = self._design
@@ -112,7 +118,7 @@ class Passes:
             knot = position.astype(np.intp)
             columns.append(np.where(finite[category], first + knot[category], beyond))
             self._extras[:, 1 + side] = (position - knot)[category]
-        return columns
+        return [*columns, first + design.widths // 2] if design.model.pivoted else columns
 
 
 def relative_weights(design: Design) -> NDArray[np.float64]:

@@ -164,10 +164,8 @@ def _trace_curves(
             for column in range(locations, members.shape[1] - 2):
                 log_slope += load(draw, members[member, column])
             slope = exp(log_slope)
+            step_scale = splat(1.0) if members[member, -2] == _NONE else exp(load(draw, members[member, -2]))
             if adjacent:
-                step_scale = (
-                    splat(1.0) if members[member, -2] == _NONE else exp(load(draw, members[member, -2]))
-                )
                 for point in range(_GRID):
                     location = lowest + load(grid, 1) * point
                     whole, _ = adjacent_odds(draw, first, width, centred, location, slope, step_scale, odds)
@@ -181,6 +179,7 @@ def _trace_curves(
                 knot, gain = int(rises[rise, 0]), rises[rise, 1] * shares[member]
                 threshold = load(draw, first + knot)
                 threshold += (load(draw, first + knot + 1) - threshold) * (rises[rise, 0] - knot)
+                threshold += (threshold - load(draw, first + width // 2)) * (step_scale - 1.0)
                 for point in range(_GRID):
                     against = exp(slope * (threshold - lowest - load(grid, 1) * point))
                     add_to(curves, place * _GRID + point, gain / (1.0 + against))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from panelwise.ratings.declaration import Link
+from panelwise.ratings.declaration import Link, Model
 from panelwise.ratings.design import Design
 from panelwise.ratings.scales import Scale
 
@@ -22,6 +22,12 @@ def category_probabilities(link: Link, location: Floats, slope: Floats, steps: F
     log_odds = np.concatenate([edge, np.cumsum(expression, axis=-1)], axis=-1)
     odds = np.exp(log_odds - log_odds.max(axis=-1, keepdims=True))
     return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+
+
+def stretch(model: Model, steps: Floats, step_scale: Floats) -> Floats:
+    """Each row of steps, spread as widely as its rater spreads them."""
+    pivot = steps[:, [steps.shape[1] // 2]] if model.pivoted else 0.0
+    return np.asarray(pivot + (steps - pivot) * step_scale[:, None])
 
 
 def interpolate(steps: Floats, cuts: Floats) -> Floats:
@@ -75,7 +81,7 @@ def predict(design: Design, parameters: NDArray[np.floating]) -> Iterator[Predic
             if model.steps.centred:
                 steps -= steps.mean(axis=1, keepdims=True)
             yield Prediction(
-                model.link, scale, rows, location[rows], slope[rows], steps * step_scale[rows, None]
+                model.link, scale, rows, location[rows], slope[rows], stretch(model, steps, step_scale[rows])
             )
 
 

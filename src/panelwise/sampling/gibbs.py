@@ -40,7 +40,9 @@ class Gibbs:
         self._rescalings = []
         for rescaling in hierarchy.rescalings:
             terms = [rescaling.slope, *rescaling.stretched]
-            self._rescalings.append((layout.records(terms), terms.index(rescaling.unit or rescaling.slope)))
+            self._rescalings.append(
+                (layout.records(terms), terms.index(rescaling.unit or rescaling.slope), rescaling.pivoted)
+            )
         widest = max(term.width for term in layout.terms)
         self._matrix, self._vector = zeros(widest * widest), zeros(max(widest, 5))
         # With few levels a mean, a covariance and the unit hold each other back, and more turns cost little.
@@ -84,8 +86,8 @@ class Gibbs:
                 self._rescale(self.state, False)
 
     def _rescale(self, state: Rows, pinning: bool) -> None:
-        for terms, unit in self._rescalings:
-            rescale(state, pinning, terms, unit, self._stream, self._vector)
+        for terms, unit, pivoted in self._rescalings:
+            rescale(state, pinning, terms, unit, pivoted, self._stream, self._vector)
 
 
 def _scattered_start(layout: Layout, generator: np.random.Generator) -> Rows:

@@ -87,6 +87,8 @@ class Rescaling:
     """The term whose population SD is 1 in a reported draw. Without one, the slope's mean is 0."""
     floating: bool = False
     """Whether only hyperpriors hold the unit, so that proposals have to follow it."""
+    pivoted: bool = False
+    """Whether each vector stretches about its middle element, and leaves its prior where it is."""
 
 
 _TERM_FIELDS = [

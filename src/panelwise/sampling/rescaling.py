@@ -12,7 +12,9 @@ _STEPS = 5
 
 
 @kernel
-def rescale(state: Rows, pinning: bool, terms: Records, unit: int, stream: Stream, powers: Rows) -> None:
+def rescale(
+    state: Rows, pinning: bool, terms: Records, unit: int, pivoted: bool, stream: Stream, powers: Rows
+) -> None:
     """Draw a new unit from the prior or, when `pinning` a reported draw, set the standard one.
 
     `terms` are the slope and then what is stretched. The standard unit gives term number `unit` an SD of 1
@@ -20,7 +22,7 @@ def rescale(state: Rows, pinning: bool, terms: Records, unit: int, stream: Strea
     """
     slope, variance = terms[0], terms[unit].covariance
     if not pinning:
-        change = _draw_change(state, terms, stream, powers)
+        change = _draw_change(state, terms, pivoted, stream, powers)
     else:
         change = (
             -0.5 * log(load(state, variance)) if unit else column_mean(state, slope.first, 1, slope.levels)
@@ -33,6 +35,12 @@ def rescale(state: Rows, pinning: bool, terms: Records, unit: int, stream: Strea
         if index == 0:
             for row in range(term.first, end):
                 add_to(state, row, -change)
+            continue
+        if pivoted:
+            for first in range(term.first, term.covariance if pinning else term.mean, term.width):
+                pivot = load(state, first + term.width // 2)
+                for row in range(first, first + term.width):
+                    store(state, row, pivot + (load(state, row) - pivot) * factor)
             continue
         _multiply(state, term.first, end - term.first, factor)
         if pinning or term.learns_variance:
@@ -55,7 +63,7 @@ def _expm1(x: Lanes) -> Lanes:
 
 
 @inline
-def _draw_change(state: Rows, terms: Records, stream: Stream, powers: Rows) -> Lanes:
+def _draw_change(state: Rows, terms: Records, pivoted: bool, stream: Stream, powers: Rows) -> Lanes:
     """Metropolis steps on t, the log of the stretch.
 
     With its Jacobian, the log prior is linear·t − curvature·t²/2 + Σ powers[p + 2]·e^(pt) for p from −2 to 2.
@@ -71,6 +79,11 @@ def _draw_change(state: Rows, terms: Records, stream: Stream, powers: Rows) -> L
     linear, stiffness = curvature * gap, curvature
     for index in range(1, len(terms)):
         term = terms[index]
+        if pivoted:
+            _add_pivoted_powers(state, term, powers)
+            linear += term.levels * (term.width - 1)
+            stiffness += 2 * term.levels * (term.width - 1)
+            continue
         _add_powers(state, term, powers)
         count = -term.degrees if term.learns_variance else float(term.levels)
         linear += term.width * (count + term.learns_mean)
@@ -85,6 +98,17 @@ def _draw_change(state: Rows, terms: Records, stream: Stream, powers: Rows) -> L
         accepted = log(uniform(stream)) < trial_height - height
         change, height = where(accepted, trial, change), where(accepted, trial_height, height)
     return change
+
+
+@inline
+def _add_pivoted_powers(state: Rows, term: Any, powers: Rows) -> None:
+    for first in range(term.first, term.mean, term.width):
+        pivot = load(state, first + term.width // 2)
+        for cell in range(term.width * term.width):
+            row, column = cell // term.width, cell % term.width
+            pull = load(state, term.precision + cell) * (load(state, first + row) - pivot)
+            add_to(powers, 4, -0.5 * pull * (load(state, first + column) - pivot))
+            add_to(powers, 3, pull * (load(state, term.mean + column) - pivot))
 
 
 @inline

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from panelwise.ratings.declaration import Columns, Effect
 from panelwise.ratings.diagnostics.residuals import Moments, in_pieces, is_of_one_review, ratio
 from panelwise.ratings.estimates import Estimates
-from panelwise.ratings.prediction import Floats, Prediction
+from panelwise.ratings.prediction import Floats, Prediction, stretch
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,8 @@ def typical(estimates: Estimates, facet: Columns) -> Iterator[Typical]:
             sums["measured" if effect == model.effects[0] else effect.kind] += (
                 own[effect][rows] if effect in own else point[_level_rows(estimates, effect, ratings)].mean()
             )
-        location, steps = sums["measured"] - sums["location"], steps * np.exp(sums["step_scale"])[:, None]
+        location = sums["measured"] - sums["location"]
+        steps = stretch(model, steps, np.exp(sums["step_scale"]))
         prediction = Prediction(model.link, scale, rows, location, np.exp(sums["slope"]), steps)
         yield Typical(prediction, sums["measured"], weight.astype(float))
 

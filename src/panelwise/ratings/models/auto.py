@@ -16,6 +16,12 @@ _ASSUMED, _EQUAL_SLOPES = Prior(mean_sd=0, sd=4), Prior(mean_sd=0, sd=0.02)
 _LOG_SLOPES = Prior(mean_sd=0, shape=3, scale=0.22)
 
 
+STEP_SCALE = Effect("step_scale", "step_scale", RATER, _LOG_SLOPES)
+"""Without this, a rater who keeps to the middle of the scale passes for a consistent one."""
+# Fewer ratings to a rater cannot tell a narrow range from consistency.
+_BUSY = 25
+
+
 def reviewed_once(ratings: Ratings) -> bool:
     """Whether no work has a second rater."""
     works, rater = Levels.of(ratings, WORK), ratings.facet("rater").index
@@ -46,4 +52,7 @@ def declare(ratings: Ratings, pool_tasks: bool = False) -> Model:
         Effect("consistency", "slope", RATER, slopes),
         Effect("severity", "location", RATER, _SPREAD),
     ]
+    busy = len(ratings) >= _BUSY * len(ratings.facet("rater"))
+    if busy and not alone and ratings.table["score"].n_unique() > 3:
+        effects.append(STEP_SCALE)
     return Model("auto", "cumulative", tuple(effects), origin="thresholds", smooth_scales=True)
