@@ -108,7 +108,7 @@ class Design:
         ordered = effect.kind == "steps" and self.model.link == "cumulative"
         logarithmic = effect.kind in ("slope", "step_scale")
         frozen = frozen if frozen is not None and frozen.any() else None
-        # A full covariance would have rows, for the mean of centred steps, that no rating says anything about.
+        # Part of a full covariance would concern the mean of centred steps, which no rating can see.
         term = Term(effect.name, effect.prior, start, ordered, logarithmic, frozen, isotropic=effect.centred)
         return Part(term, members, scale)
 

@@ -152,7 +152,7 @@ def compiled(link: str, locations: int, slopes: int, weighted: bool, pivoted: bo
                         for side in range(2 * (wanted >> steps & 1)):
                             row, change = table[rating, steps + side], by_sides[side] * slope * weight
                             if smooth:
-                                # The row after a vector's last is another group's, and may be another thread's.
+                                # The row after a vector's last may belong to another thread.
                                 fraction = extras[rating, 1 + side]
                                 add_to(gradient, row + (fraction > 0), change * fraction)
                                 change -= change * fraction

@@ -19,7 +19,7 @@ WIDTH = 16
 class Vector(types.Type):
     def __init__(self, name: str, scalar: Any) -> None:
         self.scalar = scalar
-        super().__init__(name)  # type: ignore[no-untyped-call]
+        super().__init__(name)
 
 
 FLOATS = Vector("Lanes", types.float32)
@@ -35,7 +35,7 @@ def machine_type(vector: Vector) -> Any:
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
-        super().__init__(manager, vector, machine_type(vector))
+        super().__init__(manager, vector, machine_type(vector))  # type: ignore[no-untyped-call]
 
 
 def widen(context: Any, builder: Any, value: Any, given: Any, wanted: Vector) -> Any:
