@@ -38,3 +38,21 @@ def test_random_numbers_follow_their_distributions(shape):
     for values, law in [(uniforms, stats.uniform), (normals, stats.norm), (gammas, stats.gamma(shape))]:
         assert stats.kstest(values.ravel(), law.cdf).pvalue > 1e-5
     assert np.abs(np.corrcoef(normals.T) - np.eye(16)).max() < 5 / np.sqrt(len(normals))
+
+
+@kernel
+def draw_student_and_opposite(stream, shape, students, gammas):
+    for row in range(len(students)):
+        store(students, row, random.student(stream, 2 * shape))
+        store(gammas, row, random.gamma_opposite(stream, shape, load(gammas, row), 0.9))
+
+
+@pytest.mark.parametrize("shape", [2.5, 8.5, 150.0, 25_000.0])
+def test_student_noise_and_opposite_gammas_have_their_laws(shape):
+    generator = np.random.default_rng(int(shape))
+    students, gammas = zeros(2, 20_000)
+    gammas[:] = before = generator.gamma(shape, size=gammas.shape)
+    draw_student_and_opposite(random.new_stream(generator), shape, students, gammas)
+    for values, law in [(students, stats.t(2 * shape)), (gammas, stats.gamma(shape))]:
+        assert stats.kstest(values.ravel(), law.cdf).pvalue > 1e-4
+    assert np.corrcoef(before.ravel(), gammas.ravel())[0, 1] < -0.6

@@ -6,17 +6,22 @@ from panelwise.sampling.hierarchy import Records
 from panelwise.sampling.kernels import inline, kernel
 from panelwise.sampling.lanes import Lanes, Rows, add_to, exp, load, log, splat, sqrt, store
 from panelwise.sampling.matrices import cholesky, column_mean, cross_product, solve_lower, solve_upper
-from panelwise.sampling.random import Stream, gamma, normal, uniform
+from panelwise.sampling.random import Stream, gamma, gamma_opposite, normal, uniform
+
+_MANY_DEGREES = 16
 
 
 @kernel
-def draw_hyperparameters(state: Rows, terms: Records, stream: Stream, matrix: Rows, vector: Rows) -> None:
+def draw_hyperparameters(
+    state: Rows, terms: Records, opposition: float, stream: Stream, matrix: Rows, vector: Rows
+) -> None:
+    """With some `opposition`, a lone variance crosses to the far side of its conditional, to mix faster."""
     for index in range(len(terms)):
         term = terms[index]
         if term.learns_mean:
             _draw_mean(state, term, stream, matrix, vector)
-        if term.learns_variance and term.isotropic:
-            _draw_shared_variance(state, term, stream)
+        if term.learns_variance and (term.isotropic or term.width == 1):
+            _draw_shared_variance(state, term, opposition, stream)
         elif term.learns_variance:
             _draw_precision(state, term, stream, matrix, vector)
             _invert_precision(state, term, matrix, vector)
@@ -56,14 +61,18 @@ def set_shared_variance(state: Rows, term: Any, variance: Lanes) -> None:
 
 
 @inline
-def _draw_shared_variance(state: Rows, term: Any, stream: Stream) -> None:
+def _draw_shared_variance(state: Rows, term: Any, opposition: float, stream: Stream) -> None:
     scatter = splat(term.scatter * term.width)
     for row in range(term.width):
         first, mean = term.first + row, load(state, term.mean + row)
         scatter += cross_product(state, first, mean, state, first, mean, term.width, term.levels)
-    set_shared_variance(
-        state, term, scatter / _chi_squared(stream, (term.degrees + term.levels) * term.width)
-    )
+    degrees = (term.degrees + term.levels) * term.width
+    if opposition and degrees > _MANY_DEGREES:
+        last = scatter * load(state, term.precision)
+        chi_squared = 2.0 * gamma_opposite(stream, degrees / 2, 0.5 * last, opposition)
+    else:
+        chi_squared = _chi_squared(stream, degrees)
+    set_shared_variance(state, term, scatter / chi_squared)
 
 
 @inline

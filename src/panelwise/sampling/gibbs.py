@@ -18,8 +18,9 @@ NEST = 8
 """This many chains start from one point, and are judged together by nested R-hat."""
 _CLIMB = 14
 _FEW_LEVELS = 12
+_OPPOSITION = 0.9
 # Every so often the steps are short, so that no chain stays where the usual step is too long.
-_CAUTIOUS_EVERY, _CAUTION = 16, 0.25
+_CAUTIOUS_EVERY, _CAUTION = 32, 0.25
 
 
 class Gibbs:
@@ -40,8 +41,11 @@ class Gibbs:
         self._rescalings = []
         for rescaling in hierarchy.rescalings:
             terms = [rescaling.slope, *rescaling.stretched]
+            records = layout.records(terms)
+            # A covariance of few levels is mostly its hyperprior, and holds the unit less if left behind.
+            records["learns_variance"] &= records["levels"] >= _FEW_LEVELS
             self._rescalings.append(
-                (layout.records(terms), terms.index(rescaling.unit or rescaling.slope), rescaling.pivoted)
+                (records, terms.index(rescaling.unit or rescaling.slope), rescaling.pivoted)
             )
         widest = max(term.width for term in layout.terms)
         self._matrix, self._vector = zeros(widest * widest), zeros(max(widest, 5))
@@ -81,8 +85,9 @@ class Gibbs:
             evaluated = False
         self._shifts.draw(self.state, self._stream)
         if phase != CLIMBING or self._sweeps > _CLIMB // 3:
+            opposition = _OPPOSITION if phase == SAMPLING and caution == 1 else 0.0
             for terms in self._hyperparameter_turns:
-                draw_hyperparameters(self.state, terms, self._stream, self._matrix, self._vector)
+                draw_hyperparameters(self.state, terms, opposition, self._stream, self._matrix, self._vector)
                 self._rescale(self.state, False)
 
     def _rescale(self, state: Rows, pinning: bool) -> None:

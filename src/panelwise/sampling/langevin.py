@@ -1,9 +1,9 @@
 """Proposals that follow the gradient, accepted level by level.
 
-With curvature H and gradient g, a level moves by h·H⁻¹g plus normal noise of covariance h(2 − h)·H⁻¹. For a
-normal conditional that is always accepted: h = 1 is an independent draw, and a larger h overshoots on
-purpose, which hurries slow directions along. H is a learned matrix, which grows with the level's own
-slope, plus the scalar priors' precisions.
+With curvature H and gradient g, a level moves by h·H⁻¹g plus Student noise of scale h(2 − h)·H⁻¹. For a
+normal conditional and normal noise that is always accepted: h = 1 is an independent draw, and a larger h
+overshoots on purpose, which hurries slow directions along. H is a learned matrix, which grows with the
+level's own slope, plus the scalar priors' precisions.
 
 A level's parameters are some scalars and then at most one vector. An ordered vector moves by its middle
 element and the logs of its gaps.
@@ -39,7 +39,7 @@ from panelwise.sampling.lanes import (
     where,
 )
 from panelwise.sampling.matrices import cholesky, solve_lower, solve_upper
-from panelwise.sampling.random import Stream, normal, uniform
+from panelwise.sampling.random import Stream, student, uniform
 
 SAMPLING, TUNING, CLIMBING = range(3)
 Shape = tuple[int, int, bool]
@@ -62,10 +62,15 @@ NO_SLOPE = -1
 # What `memory` holds of each dimension between the two halves of an update, after two rows for the level.
 _OLD, _STEP, _FORCE = range(3)
 REMEMBERED = 3
-_TARGET_ACCEPTANCE = 0.8
-_LONGEST_STEP = 1.3
+_TARGET_ACCEPTANCE = 0.7
+_LONGEST_STEP = 1.6
+# Degrees of freedom of the noise. With normal noise the way back from a skewed conditional's tail is so
+# improbable that, of thousands of small levels, some chain is always stranded in one.
+_HEAVY_TAILS, _NEARLY_NORMAL = 5.0, 300.0
 # In standard deviations. Without it, a chain in a steep tail overshoots and is rejected for ever.
 _STRONGEST_PULL = 4.0
+# In warm-up, where one wild proposal's gradient would swamp the curvature that is being learned.
+_WILDEST_TRIAL = 3.0
 _SMALLEST_GAP = 1e-6
 
 
@@ -96,6 +101,7 @@ def compiled(scalars_only: int) -> Callable[..., None]:
         size = scalars_only or len(dimensions)
         shape = size, scalars_only or dimensions[0].scalars, scalars_only == 0 and dimensions[0].ordered != 0
         force, pull, units, common_units, factor = work[0], work[1], work[2], work[3], work[4:]
+        degrees = _HEAVY_TAILS if size <= 2 and len(places) > 1 else _NEARLY_NORMAL
         sharpened = False
         for dimension in range(size):
             store(common_units, dimension, sqrt(load(state, dimensions[dimension].unit)))
@@ -116,15 +122,16 @@ def compiled(scalars_only: int) -> Callable[..., None]:
             step = steps[level] * caution
             noise_scale = np.sqrt(step * (2 - step))
             strongest = 1e30 if phase == CLIMBING else _STRONGEST_PULL
+            wildest = 1e30 if phase == SAMPLING else _WILDEST_TRIAL
             surprise = splat(0.0)
             for dimension in range(size):
                 drift = step * minimum(maximum(load(pull, dimension), -strongest), strongest)
                 if proposing:
-                    noise = normal(stream)
+                    noise = minimum(maximum(student(stream, degrees), -wildest), wildest)
                     store(pull, dimension, drift + noise_scale * noise)
                 else:
                     noise = (_whitened_step(factor, kept, size, dimension) + drift) * (1 / noise_scale)
-                surprise += 0.5 * noise * noise
+                surprise += (degrees + 1) / 2 * log(1.0 + noise * noise * (1 / degrees))
                 if sharpened:
                     surprise += log(load(factor, dimension * (size + 1)))
             if phase == CLIMBING:

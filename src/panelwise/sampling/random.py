@@ -10,7 +10,9 @@ from panelwise.sampling.kernels import inline
 from panelwise.sampling.lanes import (
     WIDTH,
     Lanes,
+    absolute,
     any_lane,
+    exp,
     fit_polynomial,
     load,
     log,
@@ -57,18 +59,40 @@ def normal(stream: Stream) -> Lanes:
 
 
 @inline
+def student(stream: Stream, degrees: float) -> Lanes:
+    """Student's t, by Bailey's method."""
+    angle, square = uniform(stream) - 0.5, (exp(log(uniform(stream)) * (-2 / degrees)) - 1.0) * degrees
+    return sqrt(maximum(square, 0.0)) * angle * polynomial(angle * angle, _SINE_OVER_X)
+
+
+@inline
 def gamma(stream: Stream, shape: Lanes) -> Lanes:
     """Gamma with scale 1 and a shape of at least 1, by Marsaglia and Tsang's method."""
-    centre = shape - 1 / 3
-    step = 1.0 / sqrt(9.0 * centre)
-    result = splat(-1.0)
+    centre, result = shape - 1 / 3, splat(-1.0)
     while any_lane((result < 0.0) & (centre > 0.0)):
-        deviate = normal(stream)
-        excess = step * deviate
-        cube = (1.0 + excess) * (1.0 + excess) * (1.0 + excess)
-        # Large shapes lose the exact form to rounding, and there its series is as good as exact.
-        series = -0.75 * excess * excess * excess * excess * (1.0 - 0.8 * excess)
-        exact = 4.5 * excess * excess + 1.0 - cube + log(maximum(cube, 1e-30))
-        accepted = (cube > 0.0) & (log(uniform(stream)) < centre * where(centre > 1000.0, series, exact))
-        result = where((result < 0.0) & accepted, centre * cube, result)
+        value, log_weight = _cubed(normal(stream), centre)
+        result = where((result < 0.0) & (log(uniform(stream)) < log_weight), value, result)
     return result
+
+
+@inline
+def gamma_opposite(stream: Stream, shape: float, last: Lanes, opposition: float) -> Lanes:
+    """A Metropolis step that leaves the same gamma as it is, and has a correlation near −`opposition`."""
+    centre = splat(shape - 1 / 3)
+    deviate = (exp(log(last / centre) * (1 / 3)) - 1.0) * sqrt(9.0 * centre)
+    trial = normal(stream) * math.sqrt(1 - opposition * opposition) - deviate * opposition
+    value, log_weight = _cubed(trial, centre)
+    accepted = (value > 0.0) & (log(uniform(stream)) < log_weight - _cubed(deviate, centre)[1])
+    return where(accepted, value, last)
+
+
+@inline
+def _cubed(deviate: Lanes, centre: Lanes) -> tuple[Lanes, Lanes]:
+    """A normal deviate made nearly gamma, and the log of the weight that makes it exactly so."""
+    excess = deviate / sqrt(9.0 * centre)
+    cube = (1.0 + excess) * (1.0 + excess) * (1.0 + excess)
+    # Large shapes lose the exact form to rounding, and there its series is as good as exact.
+    series = -0.75 * excess * excess * excess * excess * (1.0 - 0.8 * excess)
+    exact = 4.5 * excess * excess + 1.0 - cube + log(maximum(cube, 1e-30))
+    near = (centre > 1000.0) & (absolute(excess) < 0.1)
+    return centre * cube, where(cube > 0.0, centre * where(near, series, exact), -1e30)
