@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from panelwise.ratings.adjacent import Span, write_logits, write_odds, write_shares
 from panelwise.sampling.hierarchy import Indices
 from panelwise.sampling.kernels import inline, kernel
 from panelwise.sampling.lanes import (
@@ -29,10 +30,10 @@ from panelwise.sampling.lanes import (
     store,
 )
 
-_TILE = 32
-# What the tile holds of each rating.
-_SLOPE, _LOW, _HIGH, _LOW_ODDS, _HIGH_ODDS, _INVERSE, _LOCATION = range(0, 7 * _TILE, _TILE)
-TILE_ROWS = 7 * _TILE
+TILE = 24
+# What the tile holds of each rating. For the adjacent link, low is the steps' mean and high the top logit.
+_SLOPE, _LOW, _HIGH, _LOW_ODDS, _HIGH_ODDS, _INVERSE, _LOCATION = range(0, 7 * TILE, TILE)
+TILE_ROWS = 7 * TILE
 # Beyond 2^±36 a logistic curve is flat in float32, and three such factors still do not overflow.
 _FLAT = 36.0
 _LEAST_PROBABILITY = 1e-30
@@ -68,13 +69,13 @@ def compiled(link: str, locations: int, slopes: int, weighted: bool, pivoted: bo
         tile: Rows,
         odds: Rows,
     ) -> None:
-        for span in range(len(logs)):
-            for row in range(logs[span, 0], logs[span, 1]):
+        for term in range(len(logs)):
+            for row in range(logs[term, 0], logs[term, 1]):
                 store(factors, row, exp(load(state, row)))
         # Multiplying, with the exponent kept apart, saves a logarithm for each rating.
         product, twos, group = splat(1.0), as_bits(splat(0.0)), 0
-        for start in range(bounds[0], bounds[-1], _TILE):
-            length = min(_TILE, bounds[-1] - start)
+        for start in range(bounds[0], bounds[-1], TILE):
+            length = min(TILE, bounds[-1] - start)
             for place in range(length):
                 rating = np.uint64(start + place)
                 location, slope = load(state, table[rating, 0]), splat(1.0)
@@ -86,6 +87,11 @@ def compiled(link: str, locations: int, slopes: int, weighted: bool, pivoted: bo
                 if adjacent or pivoted:
                     store(tile, _LOCATION + place, location)
                 if adjacent:
+                    span = _span(table, rating, steps, place, odds)
+                    step_scale = load(factors, table[rating, steps + 3])
+                    highest, middle = write_logits(state, span, centred, location, slope, step_scale, odds)
+                    store(tile, _HIGH + place, highest)
+                    store(tile, _LOW + place, middle)
                     continue
                 for side in range(2):
                     threshold = load(state, table[rating, steps + side])
@@ -96,8 +102,12 @@ def compiled(link: str, locations: int, slopes: int, weighted: bool, pivoted: bo
                         pivot = load(state, table[rating, steps + 2])
                         threshold = pivot + (threshold - pivot) * load(factors, table[rating, steps + 3])
                     reach = slope * (1 / LN2) * (threshold - location)
-                    store(tile, _LOW + side * _TILE + place, minimum(maximum(reach, -_FLAT), _FLAT))
-            if not adjacent:
+                    store(tile, _LOW + side * TILE + place, minimum(maximum(reach, -_FLAT), _FLAT))
+            if adjacent:
+                for place in range(length):
+                    span = _span(table, np.uint64(start + place), steps, place, odds)
+                    store(tile, _INVERSE + place, write_odds(span, load(tile, _HIGH + place), odds))
+            else:
                 _exponentiate(tile, length)
             for place in range(length):
                 rating = np.uint64(start + place)
@@ -106,27 +116,20 @@ def compiled(link: str, locations: int, slopes: int, weighted: bool, pivoted: bo
                     product, twos, group = splat(1.0), as_bits(splat(0.0)), group + 1
                 slope, weight = load(tile, _SLOPE + place), extras[rating, 0] if weighted else 1.0
                 if adjacent:
-                    location, step_scale = (
-                        load(tile, _LOCATION + place),
-                        load(factors, table[rating, steps + 3]),
+                    first, count, scratch_row = span = _span(table, rating, steps, place, odds)
+                    middle, inverse = load(tile, _LOW + place), load(tile, _INVERSE + place)
+                    probability, by_location, by_steps = write_shares(
+                        state, span, table[rating, steps + 2], middle, inverse, slope, odds
                     )
-                    first, count = table[rating, steps], table[rating, steps + 1]
-                    probability, by_location, by_steps = _adjacent(
-                        state,
-                        first,
-                        count,
-                        table[rating, steps + 2],
-                        centred,
-                        location,
-                        slope,
-                        step_scale,
-                        odds,
-                    )
-                    by_slope = by_location * location + by_steps
+                    step_scale = load(factors, table[rating, steps + 3])
+                    by_steps *= step_scale
+                    by_slope = by_location * load(tile, _LOCATION + place) + by_steps
                     if wanted >> steps & 1:
-                        mean = by_location / count if centred else splat(0.0)
+                        mean, step_scale = by_location * (centred / count), step_scale * weight
                         for step in range(count):
-                            add_to(gradient, first + step, (mean - load(odds, step)) * step_scale * weight)
+                            add_to(
+                                gradient, first + step, (mean - load(odds, scratch_row + step)) * step_scale
+                            )
                     if wanted >> steps + 3 & 1:
                         add_to(gradient, table[rating, steps + 3], by_steps * weight)
                 else:
@@ -177,6 +180,11 @@ def compiled(link: str, locations: int, slopes: int, weighted: bool, pivoted: bo
 
 
 @inline
+def _span(table: Indices, rating: Any, column: int, place: int, odds: Rows) -> Span:
+    return table[rating, column], table[rating, column + 1], place * odds.shape[1]
+
+
+@inline
 def _close_group(
     density: Rows, first_group: int, group: int, bounds: Indices, product: Lanes, twos: Lanes
 ) -> None:
@@ -205,63 +213,3 @@ def _cumulative(tile: Rows, place: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     inverse, above_low = load(tile, _INVERSE + place), 1.0 + low
     shared, odds = inverse * gap, low * (above_low + gap)
     return gap * shared, odds * shared, above_low * shared, odds * above_low * inverse
-
-
-@inline
-def adjacent_odds(
-    state: Rows,
-    first: int,
-    count: int,
-    centred: bool,
-    location: Lanes,
-    slope: Lanes,
-    step_scale: Lanes,
-    odds: Rows,
-) -> tuple[Lanes, Lanes]:
-    """Write each category's relative chance, and return their sum and what centring took off the steps."""
-    middle = splat(0.0)
-    if centred:
-        for step in range(count):
-            middle += load(state, first + step)
-        middle /= count
-    running, highest = splat(0.0), splat(0.0)
-    store(odds, 0, 0.0)
-    for step in range(count):
-        running += slope * (location - step_scale * (load(state, first + step) - middle))
-        store(odds, step + 1, running)
-        highest = maximum(running, highest)
-    whole = splat(0.0)
-    for category in range(count + 1):
-        chance = exp2_bounded(maximum((load(odds, category) - highest) * (1 / LN2), -90.0))
-        store(odds, category, chance)
-        whole += chance
-    return whole, middle
-
-
-@inline
-def _adjacent(
-    state: Rows,
-    first: int,
-    count: int,
-    category: int,
-    centred: bool,
-    location: Lanes,
-    slope: Lanes,
-    step_scale: Lanes,
-    scratch: Rows,
-) -> tuple[Lanes, Lanes, Lanes]:
-    """The probability, and its log's derivatives by the location and the log step scale.
-
-    `scratch` is left with each step's share of the derivative by the location.
-    """
-    whole, middle = adjacent_odds(state, first, count, centred, location, slope, step_scale, scratch)
-    inverse = 1.0 / whole
-    probability = load(scratch, category) * inverse
-    beyond, by_location, by_steps = splat(1.0), splat(0.0), splat(0.0)
-    for step in range(count):
-        beyond -= load(scratch, step) * inverse
-        share = slope * ((1.0 if category > step else 0.0) - beyond)
-        store(scratch, step, share)
-        by_location += share
-        by_steps -= share * (load(state, first + step) - middle)
-    return probability, by_location, by_steps * step_scale

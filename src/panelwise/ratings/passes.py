@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from panelwise.parallel import thread_count
 from panelwise.ratings.declaration import WORK, Effect
 from panelwise.ratings.design import Design
-from panelwise.ratings.likelihood import TILE_ROWS, compiled
+from panelwise.ratings.likelihood import TILE, TILE_ROWS, compiled
 from panelwise.sampling.hierarchy import Likelihood
 from panelwise.sampling.lanes import Rows, zeros
 from panelwise.sampling.run import BATCHES
@@ -27,7 +27,7 @@ class _Scratch(threading.local):
     def __init__(self, design: Design) -> None:
         factors = zeros(design.layout.size)
         factors[design.layout.one] = 1
-        self.arrays = factors, zeros(TILE_ROWS), zeros(int(design.widths.max()) + 1)
+        self.arrays = factors, zeros(TILE_ROWS), zeros(TILE, int(design.widths.max()) + 1)
 
 
 class Passes:

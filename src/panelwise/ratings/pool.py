@@ -8,9 +8,9 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from panelwise.ratings.adjacent import write_logits, write_odds
 from panelwise.ratings.declaration import ITEM, WORK, Effect
 from panelwise.ratings.design import Design
-from panelwise.ratings.likelihood import adjacent_odds
 from panelwise.sampling.hierarchy import Indices
 from panelwise.sampling.kernels import kernel
 from panelwise.sampling.lanes import WIDTH, Rows, add_to, exp, load, splat, zeros
@@ -167,13 +167,14 @@ def _trace_curves(
             step_scale = splat(1.0) if members[member, -2] == _NONE else exp(load(draw, members[member, -2]))
             if adjacent:
                 for point in range(_GRID):
-                    location = lowest + load(grid, 1) * point
-                    whole, _ = adjacent_odds(draw, first, width, centred, location, slope, step_scale, odds)
+                    location, span = lowest + load(grid, 1) * point, (first, width, 0)
+                    highest, _ = write_logits(draw, span, centred, location, slope, step_scale, odds)
+                    inverse = write_odds(span, highest, odds)
                     points, gained = splat(0.0), 0.0
                     for step in range(width):
                         gained += rises[first_rise + step, 1]
                         points += load(odds, step + 1) * gained
-                    add_to(curves, place * _GRID + point, points * shares[member] / whole)
+                    add_to(curves, place * _GRID + point, points * shares[member] * inverse)
                 continue
             for rise in range(first_rise, last_rise):
                 knot, gain = int(rises[rise, 0]), rises[rise, 1] * shares[member]

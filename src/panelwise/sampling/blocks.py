@@ -91,7 +91,9 @@ def panels(layout: Layout, block: Block, unit: int) -> Iterator[Panel]:
 
 
 def _dimensions(layout: Layout, terms: list[Term], unit: int) -> Records:
-    scalars, ordered = sum(term.width == 1 for term in terms), terms[-1].ordered and terms[-1].width > 1
+    # An isotropic vector's elements have independent priors, so they count as scalars.
+    scalars = sum(term.width for term in terms if term.width == 1 or term.isotropic)
+    ordered = terms[-1].ordered and terms[-1].width > 1
     size = sum(term.width for term in terms)
     # A slope counts from its prior's mean, which must then be fixed or well known.
     slopes = [
@@ -106,6 +108,7 @@ def _dimensions(layout: Layout, terms: list[Term], unit: int) -> Records:
             is_gap = term.ordered and term.width > 1 and len(dimensions) != (scalars + size) // 2
             unitless = term.logarithmic or is_gap
             own_unit, slope = (layout.one, []) if unitless else (unit, slopes)
-            rows = record["mean"] + element, record["precision"] + element * term.width, own_unit
+            precision = record["precision"] + element * (term.width + term.isotropic)
+            rows = record["mean"] + element, precision, own_unit
             dimensions.append((*rows, scalars, ordered, slope[0] if slope else langevin.NO_SLOPE))
     return np.array(dimensions, langevin.DIMENSION)

@@ -35,7 +35,7 @@ class Gibbs:
             for block in hierarchy.blocks
         ]
         self._spreads = hierarchy.spreads and SpreadUpdate(
-            layout, hierarchy.spreads, self._updates[0], list(hierarchy.blocks[0].groups), self._stream
+            layout, hierarchy.spreads, self._updates[0], list(hierarchy.blocks[0].groups), unit, self._stream
         )
         self._shifts = Shifts(layout, hierarchy.shifts)
         self._rescalings = []

@@ -1,6 +1,6 @@
-"""Stretch a term together with its SD.
+"""Stretch a term together with its SD, and slide a vector term together with its mean.
 
-Where each level has few observations, the levels and their SD hold each other in place. Alternating this
+Where each level has few observations, the levels and their prior hold each other in place. Alternating this
 update with the conjugate one frees them (Yu and Meng's interweaving).
 """
 
@@ -25,34 +25,38 @@ from panelwise.sampling.lanes import (
     where,
     zeros,
 )
-from panelwise.sampling.matrices import cross_product
+from panelwise.sampling.matrices import column_mean, cross_product
 from panelwise.sampling.random import Stream
 
 
 class SpreadUpdate:
-    """An ordinary update of a small state of its own: the log of each term's stretch.
+    """An ordinary update of a small state of its own: the log of each term's stretch, and then the slides.
 
     Its passes use the groups of the block that comes `following` it, and so spare that block its first pass.
     """
 
     def __init__(
-        self, layout: Layout, block: Block, following: Update, theirs: list[Term], stream: Stream
+        self, layout: Layout, block: Block, following: Update, theirs: list[Term], unit: int, stream: Stream
     ) -> None:
-        size = len(block.groups)
+        stretches, self._unit = len(block.groups), unit
+        size = stretches + sum(term.width for term in block.groups if term.width > 1 and term.prior.mean_sd)
         self._likelihood, self._density = block.likelihood, following.density
         self._terms, self._theirs = layout.records(block.groups), layout.records(theirs)
         self._only_ours = layout.records(term for term in block.groups if term not in theirs)
         self._new_gradient, self._new_density = zeros(layout.size), zeros(len(self._density), 2)
-        # Two constant rows follow the stretches: 0 gives them a flat prior, and 1 is their unit.
-        self._stretch, self._slope, self._applied = zeros(size + 2), zeros(size), zeros(size)
-        self._stretch[-1] = 1
-        flat = (size, size, size + 1, size, False, langevin.NO_SLOPE)
-        dimensions, places = np.array([flat] * size, langevin.DIMENSION), np.array([[*range(size), 0]])
+        # Three more rows follow: 0 gives a flat prior, 1 is the stretches' unit, and the last the slides'.
+        self._stretch, self._slope, self._applied = zeros(size + 3), zeros(size), zeros(size)
+        self._stretch[-2] = 1
+        flat = [
+            (size, size, size + 1 + (row >= stretches), size, False, langevin.NO_SLOPE) for row in range(size)
+        ]
+        dimensions, places = np.array(flat, langevin.DIMENSION), np.array([[*range(size), 0]])
         self.panels = [Panel(dimensions, places, block.sizes // 4)]
         self._update = Update(self.panels, 1, self._evaluate, stream)
 
     def __call__(self, state: Rows, gradient: Rows, phase: int, caution: float) -> None:
         self._state, self._gradient, self._moved = state, gradient, False
+        self._stretch[-1] = state[self._unit]
         self._update(self._stretch, self._slope, phase, caution)
         passes = gradient, self._new_gradient, self._density, self._new_density
         _hand_over(self._stretch, self._theirs, self._only_ours, *passes)
@@ -70,17 +74,23 @@ class SpreadUpdate:
 
 @kernel
 def _stretch_terms(state: Rows, terms: Records, stretch: Rows, applied: Rows, final: bool) -> None:
+    slide = len(terms)
     for index in range(len(terms)):
         term = terms[index]
         factor = exp(load(stretch, index) - load(applied, index))
         for column in range(term.width):
             mean = load(state, term.mean + column)
+            if term.width > 1 and term.learns_mean:
+                add_to(state, term.mean + column, load(stretch, slide) - load(applied, slide))
+                slide += 1
+            moved = load(state, term.mean + column)
             for row in range(term.first + column, term.mean, term.width):
-                store(state, row, mean + (load(state, row) - mean) * factor)
+                store(state, row, moved + (load(state, row) - mean) * factor)
         set_shared_variance(state, term, load(state, term.covariance) * factor * factor)
+    for row in range(len(applied)):
         if final:
-            store(stretch, index, 0.0)
-        store(applied, index, load(stretch, index))
+            store(stretch, row, 0.0)
+        store(applied, row, load(stretch, row))
 
 
 @kernel
@@ -95,7 +105,7 @@ def _collect(
     whole: Rows,
 ) -> None:
     """The stretches' gradient, and the change in log density since `before`, hyperpriors included."""
-    height = splat(0.0)
+    height, slide = splat(0.0), len(terms)
     for row in range(0, 2 * len(density), 2):
         twos = signed_value(as_bits(load(density, row)) - as_bits(load(before, row)))
         height += twos * LN2 + (load(density, row + 1) - load(before, row + 1))
@@ -107,6 +117,12 @@ def _collect(
             along = cross_product(gradient, first, splat(0.0), state, first, mean, term.width, term.levels)
             add_to(slope, index, along + push - term.degrees)
             height -= 0.5 * push + load(stretch, index) * term.degrees
+            if term.width > 1 and term.learns_mean:
+                gap = mean - load(state, term.centre + first - term.first)
+                along = column_mean(gradient, first, term.width, term.levels) * term.levels
+                add_to(slope, slide, along - gap * term.mean_precision)
+                height -= gap * gap * (0.5 * term.mean_precision)
+                slide += 1
     store(whole, 1, height)
 
 
