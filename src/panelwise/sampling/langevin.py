@@ -63,7 +63,7 @@ NO_SLOPE = -1
 _OLD, _STEP, _FORCE = range(3)
 REMEMBERED = 3
 _TARGET_ACCEPTANCE = 0.7
-_LONGEST_STEP = 1.6
+_LONGEST_STEP, _LONGEST_WIDE_STEP = 1.6, 1.3
 # Degrees of freedom of the noise. With normal noise the way back from a skewed conditional's tail is so
 # improbable that, of thousands of small levels, some chain is always stranded in one.
 _HEAVY_TAILS, _NEARLY_NORMAL = 5.0, 300.0
@@ -102,6 +102,7 @@ def compiled(scalars_only: int) -> Callable[..., None]:
         shape = size, scalars_only or dimensions[0].scalars, scalars_only == 0 and dimensions[0].ordered != 0
         force, pull, units, common_units, factor = work[0], work[1], work[2], work[3], work[4:]
         degrees = _HEAVY_TAILS if size <= 2 and len(places) > 1 else _NEARLY_NORMAL
+        longest = _LONGEST_STEP if size <= 2 else _LONGEST_WIDE_STEP
         sharpened = False
         for dimension in range(size):
             store(common_units, dimension, sqrt(load(state, dimensions[dimension].unit)))
@@ -153,7 +154,7 @@ def compiled(scalars_only: int) -> Callable[..., None]:
             if phase != SAMPLING:
                 chance = minimum(exp(log_ratio), 1.0)
                 _add_secants(secants[level], chance, force, pull, units, kept)
-                ceiling = 1.0 if phase == CLIMBING else _LONGEST_STEP
+                ceiling = 1.0 if phase == CLIMBING else longest
                 step = steps[level] * (1 + 0.4 * (total(chance) / WIDTH - _TARGET_ACCEPTANCE))
                 steps[level] = ceiling if step > ceiling else step if step > 0.01 else 0.01
 
