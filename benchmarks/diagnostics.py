@@ -17,6 +17,8 @@ from panelwise.ratings.grades import reliability
 SETTINGS = [
     Setting("Peers, 3 tasks, 4 reviews", 60, tasks=3, reviews=4),
     Setting("Peers, 2 tasks, 3 reviews, 3 criteria", 40, tasks=2, criteria=3, reviews=3),
+    Setting("Peers, 3 reviews that agree closely", 100, reviews=3, slope=5),
+    Setting("Peers, 3 reviews, 4 criteria, generous", 60, criteria=4, reviews=3, generosity=2),
     Setting("Panel of 6, 2 tasks, 3 criteria", 25, tasks=2, criteria=3, raters=6),
 ]
 
@@ -27,27 +29,20 @@ def estimate(design, model="auto", **options):
 
 def honest_classes(classes):
     generator = np.random.default_rng(1)
-    print_row(
-        "Honest classes, `auto`", "Plain infit", "Reported infit", "Classes with bias", "With a failed check"
-    )
-    print_row("---", *["--:"] * 4)
+    headings = "At the mean", "Infit", "Outfit", "`infit_z` beyond ±2", "Classes with bias", "A failed check"
+    print_row("Honest raters, `auto`", *headings)
+    print_row("---", *["--:"] * len(headings))
     for setting in SETTINGS:
         rows = []
         for _ in range(classes):
             estimates = estimate(simulated_class(setting, generator)[0])
             found, residuals = Diagnosis(estimates), Residuals(estimates)
             plain = np.sum(residuals.raw**2) / residuals.moments.variance.sum()
-            rows.append(
-                (
-                    plain,
-                    found.raters["infit"].mean(),
-                    found.bias["significant"].any(),
-                    found.checks["misfit"].any(),
-                )
-            )
-        plain, infit, biased, failed = np.sum(rows, axis=0)
-        counts = (f"{count:.0f} of {classes}" for count in (biased, failed))
-        print_row(setting.name, f"{plain / classes:.2f}", f"{infit / classes:.2f}", *counts)
+            fit = found.raters.select(pl.mean("infit", "outfit"), pl.col("infit_z").abs().gt(2).mean()).row(0)
+            rows.append((plain, *fit, found.bias["significant"].any(), found.checks["misfit"].any()))
+        *squares, beyond, biased, failed = np.mean(rows, axis=0)
+        counts = (f"{share * classes:.0f} of {classes}" for share in (biased, failed))
+        print_row(setting.name, *(f"{square:.2f}" for square in squares), f"{beyond:.1%}", *counts)
 
 
 def forecasts():

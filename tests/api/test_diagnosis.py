@@ -68,10 +68,14 @@ def test_every_model_is_diagnosed(model):
         assert sums["probability"].to_numpy() == pytest.approx(np.ones(2 * 41))
 
 
-def test_sparse_residuals_are_corrected(sparse):
-    found, residuals = assert_sound(sparse), Residuals(sparse)
+@pytest.mark.parametrize("setting", [{"criteria": 3, "tasks": 2}, {"slope": 5}])
+def test_mean_squares_centre_on_1_with_three_reviews_a_work(setting):
+    estimates = pw.grade(table_of(Setting("", 100, reviews=3, **setting))).estimates
+    found, residuals = assert_sound(estimates), Residuals(estimates)
     assert np.sum(residuals.raw**2) / residuals.moments.variance.sum() < 0.85
-    assert found.tasks["infit"].mean() == pytest.approx(1, abs=0.1)
+    for table in found.raters, found.persons:
+        for squares in table["infit"], table["outfit"]:
+            assert squares.mean() == pytest.approx(1, abs=3 * squares.std() / np.sqrt(len(squares)))
 
 
 def test_checks_pass_honest_ratings_and_fail_a_model_without_halo(sparse):

@@ -6,7 +6,7 @@ import polars as pl
 from panelwise.progress import announce
 from panelwise.ratings.declaration import ITEM, RATER, WORK
 from panelwise.ratings.design import Design
-from panelwise.ratings.diagnostics.residuals import in_pieces, nearest_category
+from panelwise.ratings.diagnostics.residuals import in_pieces, nearest_category, some_draws
 from panelwise.ratings.fit import Fit
 from panelwise.ratings.prediction import Floats, predict
 
@@ -24,7 +24,7 @@ def predictive_checks(fit: Fit) -> pl.DataFrame:
     design, generator = fit.design, np.random.default_rng(0)
     statistics, given = _Statistics(design), design.ratings.score.copy()
     count = int(np.clip(_WORK // len(given), _FEWEST, _MOST))
-    draws = [lane for vector in fit.posterior.vectors(count) for lane in vector.T][:count]
+    draws = some_draws(fit, count)
     replicas: list[list[float]] = []
     for draw in draws:
         announce("Checking the model", len(replicas) / len(draws))

@@ -1,4 +1,4 @@
-"""What the point estimate expects of each rating, and how far the rating is from that."""
+"""What a fit expects of each rating, and how far the rating is from that."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -7,19 +7,18 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from panelwise.progress import announce
 from panelwise.ratings.declaration import Effect
 from panelwise.ratings.design import Design
 from panelwise.ratings.estimates import Estimates
+from panelwise.ratings.fit import Fit
 from panelwise.ratings.prediction import Floats, Prediction, predict
 
 Numbers = Floats | NDArray[np.intp]
 
 _AT_ONCE = 16_384
 _TINY = 1e-12
-_LEVERAGE_VECTORS = 32
-_LEVERAGE_WORK = 4_000_000
-# Leverage is a linear approximation, which overshoots where one rating is all that is known of a work.
-_MOST_LEVERAGE = 0.8
+_FEWEST_DRAWS, _MOST_DRAWS, _WORK = 16, 256, 500_000
 
 
 @dataclass(frozen=True)
@@ -74,39 +73,53 @@ class Residuals:
         self.raw = self.design.ratings.score - self.moments.expected
 
     @cached_property
-    def corrected(self) -> Floats:
-        """Residuals, widened by as much as a posterior mean is drawn towards its own ratings."""
-        return np.asarray(self.raw / np.sqrt(1 - self._leverage()))
+    def standardised(self) -> Floats:
+        return np.asarray(self.raw / np.sqrt(self.moments.variance) * self.used)
 
     @cached_property
-    def standardised(self) -> Floats:
-        return np.asarray(self.corrected / np.sqrt(self.moments.variance) * self.used)
+    def squares(self) -> "Squares":
+        return Squares(self)
 
     def total(self, index: NDArray[np.intp], values: Floats | float) -> Floats:
         """The sum over each group's used ratings."""
         return np.asarray(np.bincount(index, values * self.used))
 
-    def _leverage(self) -> Floats | float:
-        """The posterior variance of each expected score, over the score's variance. It is 0 for JMLE."""
-        design, fit = self.design, self.estimates.fit
-        if fit is None:
-            return 0.0
-        measured, *others = map(design.rating_rows, design.model.of_kind("location"))
-        if not design.model.steps.centred:
-            others.append(design.rating_rows(design.model.steps) + design.widths // 2)
-        count = int(np.clip(_LEVERAGE_WORK // len(measured), 4, _LEVERAGE_VECTORS))
-        centre = self.estimates.point.astype(np.float32)[:, None]
-        squares, draws = np.zeros(len(measured)), 0
-        for vector in fit.posterior.vectors(16 * count):
-            moved = vector[: len(centre)] - centre
-            for start in range(0, len(measured), _AT_ONCE):
-                some = slice(start, start + _AT_ONCE)
-                gap = moved.take(measured[some], axis=0)
-                for rows in others:
-                    gap -= moved.take(rows[some], axis=0)
-                squares[some] += np.einsum("ij,ij->i", gap, gap)
-            draws += vector.shape[1]
-        return np.minimum(self.moments.gradient**2 * squares / draws / self.moments.variance, _MOST_LEVERAGE)
+
+class Squares:
+    """Squared residuals at each of some posterior draws, or at the JMLE, and what to expect of them.
+
+    A posterior mean is drawn towards its own ratings. A draw misses them by as much as the truth does.
+    """
+
+    def __init__(self, residuals: Residuals) -> None:
+        design, fit, given = residuals.design, residuals.estimates.fit, residuals.design.ratings.score
+        count = int(np.clip(_WORK // len(given), _FEWEST_DRAWS, _MOST_DRAWS))
+        draws = [residuals.estimates.point] if fit is None else some_draws(fit, count)
+        self.observed = np.zeros((len(draws), len(given)), np.float32)
+        """Draws × ratings, as is `variance`."""
+        self.variance = np.full_like(self.observed, _TINY)
+        self.by_score = [np.zeros(len(whole.scale.rises()[0]) + 1) for whole in residuals.predictions]
+        """For each prediction's scale, the sum of `standardised` to expect at each score."""
+        for number, draw in enumerate(draws):
+            announce("Checking the fit", number / len(draws))
+            for whole, sums in zip(predict(design, draw), self.by_score, strict=True):
+                for piece in in_pieces([whole]):
+                    scores, chances = piece.distribution()
+                    expected = chances @ scores
+                    parts = chances * (scores - expected[:, None]) ** 2
+                    variance = np.maximum(np.einsum("ij->i", parts), _TINY)
+                    self.observed[number, piece.rows] = (given[piece.rows] - expected) ** 2
+                    self.variance[number, piece.rows] = variance
+                    sums += (residuals.used[piece.rows] / variance) @ parts / len(draws)
+        self.standardised: Floats = (
+            np.mean(self.observed / self.variance, axis=0, dtype=float) * residuals.used
+        )
+        """Each rating's mean, over the draws, of its squared residual over its variance."""
+
+
+def some_draws(fit: Fit, count: int) -> list[NDArray[np.floating]]:
+    """At most this many draws of the parameters, as far apart as they can be."""
+    return [lane for vector in fit.posterior.vectors(count) for lane in vector.T][:count]
 
 
 def in_pieces(predictions: Iterable[Prediction]) -> Iterator[Prediction]:

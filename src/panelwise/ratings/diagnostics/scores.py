@@ -15,22 +15,17 @@ _MOST_UNEXPECTED = 200
 def category_use(residuals: Residuals) -> pl.DataFrame:
     """One row for each score of each scale. A very fine scale has its neighbouring scores merged."""
     design, tables = residuals.design, []
-    for whole in residuals.predictions:
-        sums = np.zeros((7, len(whole.scale.rises()[0]) + 1))
+    for whole, expected_squares in zip(residuals.predictions, residuals.squares.by_score, strict=True):
+        sums = np.zeros((6, len(expected_squares)))
         for piece in in_pieces([whole]):
             scores, chances = piece.distribution()
             used, rows = residuals.used[piece.rows], piece.rows
             category = nearest_category(scores, design.ratings.score[rows])
             measure = piece.location - piece.steps.mean(axis=1)
-            observed = [np.ones(len(rows)), used, used * measure, residuals.standardised[rows] ** 2]
-            squares = (scores - residuals.moments.expected[rows, None]) ** 2
-            expected = [
-                used @ chances,
-                (used * measure) @ chances,
-                (used / residuals.moments.variance[rows]) @ (chances * squares),
-            ]
+            observed = [np.ones(len(rows)), used, used * measure, residuals.squares.standardised[rows]]
+            expected = [used @ chances, (used * measure) @ chances]
             sums += np.array([*(np.bincount(category, each, len(scores)) for each in observed), *expected])
-        count, fitted, measures, squares, expected_count, expected_measures, expected_squares = sums
+        count, fitted, measures, squares, expected_count, expected_measures = sums
         tasks, criteria = (set(names) for names in zip(*whole.scale.items, strict=True))
         columns = {
             "scale": design.scales.index(whole.scale) + 1,
