@@ -14,7 +14,7 @@ def works(generator, size=200):
     grade = generator.normal(60, 8, size)
     table = pl.DataFrame({"grade": grade, "low": grade - 1.645 * 5, "high": grade + 1.645 * 5})
     return table.with_columns(
-        task=pl.lit(""), subset=0, grade_sd=5.0, floor=0.0, ceiling=100.0
+        person=pl.lit(""), task=pl.lit(""), subset=0, grade_sd=5.0, floor=0.0, ceiling=100.0
     ), generator.normal(grade, 5)
 
 
@@ -27,7 +27,7 @@ def test_intervals_cover_the_marks_that_staff_would_give():
     for _ in range(30):
         table, true = works(generator)
         marks = generator.normal(generator.normal(60, 7) + generator.lognormal(0, 0.25) * (true - 60), 4)
-        moved, _ = to_staff_standard(marked(table, marks, np.arange(200) < 10))
+        moved, *_ = to_staff_standard(marked(table, marks, np.arange(200) < 10))
         covered.append(((moved["low"].to_numpy() <= marks) & (marks <= moved["high"].to_numpy()))[10:].mean())
     assert np.mean(covered) == pytest.approx(0.9, abs=0.01 + 3 * np.std(covered) / np.sqrt(30))
 
@@ -35,7 +35,7 @@ def test_intervals_cover_the_marks_that_staff_would_give():
 def test_many_marks_give_the_regression_line():
     table, true = works(np.random.default_rng(2), 2000)
     marks = 50 + 1.5 * (true - 60)
-    moved, facts = to_staff_standard(marked(table, marks, True))
+    moved, facts, _ = to_staff_standard(marked(table, marks, True))
     line = np.polyval(np.polyfit(table["grade"], marks, 1), table["grade"])
     assert ((moved["grade"] - marks) ** 2).mean() < 1.02 * np.mean((line - marks) ** 2)
     assert facts["shift_low"] < -10 < facts["shift_high"]
@@ -46,9 +46,29 @@ def test_marks_put_groups_on_one_standard(grouping):
     table, true = works(np.random.default_rng(3), 400)
     group = np.arange(400) % 2
     table = table.with_columns(pl.Series(grouping, group))
-    moved, _ = to_staff_standard(marked(table, true + 8 * group, np.arange(400) < 100))
+    moved, *_ = to_staff_standard(marked(table, true + 8 * group, np.arange(400) < 100))
     shift = (moved["grade"] - table["grade"]).to_numpy()
     assert shift[1::2].mean() - shift[::2].mean() == pytest.approx(8, abs=3)
+
+
+def test_late_work_is_scored_with_the_saved_weights_and_staff_standard(tmp_path):
+    ratings = pw.simulate_ratings(persons=30, tasks=2, criteria=2, reviews=4, model="auto").ratings
+    means = ratings.group_by(*WORK, "criterion").agg(pl.col("score").mean() * 0.6)
+    staff = means.filter(pl.col("person") <= "s05")
+    fit = pw.grade(ratings, staff=staff, criterion_weights="criterion1=2")
+    fit.save(tmp_path, report=False)
+    before = fit.grades.filter(person="s20", task="task2").row(0, named=True)
+    late = ratings.filter(person="s20", task="task2").with_columns(task=pl.lit("Task 2"))
+    scored = pw.grade(late, fit=tmp_path)
+    assert before["peer_grade"] - before["grade"] > 2
+    # Scoring holds the raters at their estimates, which moves a grade by a small part of its SD.
+    assert scored.grades["grade"].item() == pytest.approx(before["grade"], abs=before["grade_sd"] / 2)
+    assert (scored.summary["staff"]["saved"], scored.summary["warnings"]) == (10, [])
+    assert pw.grade(ratings, fit=tmp_path, staff=staff).summary["staff"]["compared"] == 10
+    for options in {"criterion_weights": "criterion1=3"}, {"anchor": "tasks"}:
+        other = pw.grade(late, fit=tmp_path, **options).summary
+        assert other["staff"] is None
+        assert any("on the raters' standard" in warning for warning in other["warnings"])
 
 
 def test_without_marks_the_class_mean_stays(fit):

@@ -2,14 +2,16 @@
 
 import tomllib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 import polars as pl
 
 from panelwise.api.load import SavedFit, load
+from panelwise.classroom.points import Weights
 from panelwise.errors import InputError
-from panelwise.ratings.declaration import ITEM
+from panelwise.ratings.declaration import ITEM, WORK
 from panelwise.ratings.design import Design
 from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.levels import Levels
@@ -17,6 +19,7 @@ from panelwise.ratings.linking.carry import carry_over
 from panelwise.ratings.linking.displacement import displacement
 from panelwise.ratings.linking.file import FILE_NAME, prior_from, to_json
 from panelwise.ratings.linking.measures import anchors_at
+from panelwise.ratings.linking.names import spellings
 from panelwise.ratings.linking.plan import Plan
 from panelwise.ratings.linking.saved import Record
 from panelwise.ratings.models import RASCH_MODELS, declare
@@ -75,9 +78,33 @@ class Estimation:
         tables = {"facets": estimates.facets(), "displacement": displacement(estimates)}
         return {name: table for name, table in tables.items() if table is not None}
 
-    def files(self, estimates: Estimates) -> dict[str, Content]:
-        """The saved fit, by file name."""
-        return {FILE_NAME: to_json(Record.of(estimates))}
+    def files(self, estimates: Estimates, weights: Weights, staff: pl.DataFrame | None) -> dict[str, Content]:
+        """The saved fit, by file name. `staff` is the evidence of the staff's standard."""
+        return {FILE_NAME: to_json(replace(Record.of(estimates), weights=dict(weights), staff=staff))}
+
+    def saved_weights(self, ratings: Ratings) -> dict[str, float]:
+        """The weights that the saved fit gave these criteria, where it is to score them."""
+        if not (self._saved and self.is_scoring):
+            return {}
+        weights, criteria = self._saved.record.weights, ratings.facet("criterion").names
+        names = spellings(set(weights), "criterion", ratings)
+        spelled = {names.get(name, name): weight for name, weight in weights.items()}
+        return {name: weight for name, weight in spelled.items() if name in criteria}
+
+    def saved_staff(self, ratings: Ratings, weights: Weights) -> tuple[pl.DataFrame | None, list[str]]:
+        """The evidence of the saved fit's staff standard if it holds for these grades, or else a warning."""
+        if not self._saved or (staff := self._saved.record.staff) is None:
+            return None, []
+        saved = self.saved_weights(ratings)
+        if self.is_scoring and all(saved.get(name, 1) == weights.get(name, 1) for name in {*saved, *weights}):
+            return staff.with_columns(
+                pl.col(column).replace(spellings(set(staff[column]), column, ratings)) for column in WORK
+            ), []
+        return None, [
+            f"The staff's standard in {self._saved.record.name} is not used, since it does not hold with "
+            "--anchor or other --criterion-weights. Without --staff, these grades are on the raters' "
+            "standard."
+        ]
 
     def _plan(self, ratings: Ratings) -> Plan:
         measures = ratings.anchors if self._measures is None else self._measures

@@ -69,7 +69,8 @@ def _settle(seed: int, options: dict[str, Any]) -> tuple[dict[str, Any], Estimat
 def _grade(
     ratings: Source, seed: int, reading: dict[str, Any], estimation: Estimation, classroom: dict[str, Any]
 ) -> Grading:
-    room = Classroom(read_ratings(ratings, not estimation.is_scoring, **reading), **classroom)
+    read = read_ratings(ratings, not estimation.is_scoring, **reading)
+    room = Classroom(read, **{"criterion_weights": estimation.saved_weights(read)} | classroom)
     grading = Grading(estimation.estimate(room.ratings, seed), room, estimation, seed)
     if room.released is not None:
         # A release that does not match is refused here, and not when the grades are first used.

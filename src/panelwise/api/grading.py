@@ -36,6 +36,7 @@ class Grading(Result):
         self._inputs += [*classroom.inputs, *estimation.inputs]
         self.estimates, self.classroom, self.estimation, self.seed = estimates, classroom, estimation, seed
         self.ratings = classroom.ratings
+        self._saved_staff, self._staff_warnings = estimation.saved_staff(self.ratings, classroom.weights)
 
     @property
     def grades(self) -> Any:
@@ -85,7 +86,7 @@ class Grading(Result):
     @cached_property
     def marking(self) -> Marking:
         """The teacher's tables, always as Polars frames, and the facts behind them."""
-        return Marking(self.estimates, self.classroom, self.subsets)
+        return Marking(self.estimates, self.classroom, self.subsets, self._saved_staff)
 
     @cached_property
     def diagnosis(self) -> Diagnosis:
@@ -127,6 +128,7 @@ class Grading(Result):
                     self.estimates, self.subsets, self.classroom.items, scoring=self.estimation.is_scoring
                 ),
                 *self.estimates.warnings(),
+                *self._staff_warnings,
                 *self.marking.warnings(),
                 *self.reading.warnings,
             ],
@@ -147,7 +149,8 @@ class Grading(Result):
         return tables | ({"links": self.subsets.links} if len(self.subsets) > 1 else {})
 
     def files(self, *, report: bool = True, language: str = "en") -> dict[str, Content]:
-        files = super().files(report=report, language=language) | self.estimation.files(self.estimates)
+        files = super().files(report=report, language=language)
+        files |= self.estimation.files(self.estimates, self.classroom.weights, self.marking.staff_evidence)
         for book in self.classroom.gradebooks:
             files[book.file_name] = book.file(self._grades, self.marking.reviewing, language)
         return files | ({"grades.xlsx": self.workbook()} if self.classroom.excel else {})

@@ -28,8 +28,15 @@ _FEW_MARKS = 5
 class Marking:
     """Polars tables and plain facts, each worked out when first used."""
 
-    def __init__(self, estimates: Estimates, classroom: Classroom, subsets: Subsets) -> None:
+    def __init__(
+        self,
+        estimates: Estimates,
+        classroom: Classroom,
+        subsets: Subsets,
+        saved_staff: pl.DataFrame | None = None,
+    ) -> None:
         self._estimates, self._room, self._subsets = estimates, classroom, subsets
+        self._saved_staff = saved_staff
 
     @cached_property
     def peer_grades(self) -> pl.DataFrame:
@@ -93,6 +100,11 @@ class Marking:
         members = self._room.members
         return found if members.peers and not members.in_teams else found.clear()
 
+    @property
+    def staff_evidence(self) -> pl.DataFrame | None:
+        """What a later run needs to grade by the same staff standard."""
+        return self._on_staff_standard[2]
+
     def tables(self) -> dict[str, pl.DataFrame]:
         tables = {"regrade": self.regrade, "reviewing": self.reviewing, "reviews": self.reviews}
         return tables | ({"favours": self.favours} if len(self.favours) else {})
@@ -120,6 +132,10 @@ class Marking:
                 "{shift:+.2f} on average (90% interval {shift_low:+.2f} to {shift_high:+.2f}).".format_map(
                     staff
                 )
+            )
+        if staff and staff["saved"]:
+            lines.append(
+                f"The staff's standard comes from the saved fit, with {counted(staff['saved'], 'mark')}."
             )
         if self._room.released is not None:
             changed = int((self.grades["grade"] - self.grades["released"]).abs().gt(1e-6).sum())
@@ -150,25 +166,27 @@ class Marking:
         return warnings + self._room.warnings
 
     @cached_property
-    def _on_staff_standard(self) -> tuple[pl.DataFrame, dict[str, Any] | None]:
-        """The rated works with their subsets, and the facts about the staff's standard."""
-        room = self._room
+    def _on_staff_standard(self) -> tuple[pl.DataFrame, dict[str, Any] | None, pl.DataFrame | None]:
+        """The rated works with their subsets, the facts about the staff's standard, and its evidence."""
+        room, saved = self._room, self._saved_staff
         example = self._estimates.design.levels(tuple(WORK)).example
         works = self.peer_grades.with_columns(subset=self._subsets.index[example])
-        if room.marks is None:
-            return works, None
+        if room.marks is None and saved is None:
+            return works, None, None
         works = works.with_columns(peer_grade="grade")
-        marked = works.join(room.marks, WORK, "left", maintain_order="left")
-        facts = {"works": len(room.marks), "compared": marked["mark"].count()}
-        if not facts["compared"]:
-            return works, facts | dict.fromkeys(["shift", "shift_low", "shift_high"])
+        marks = works.select(*WORK, mark="grade").clear() if room.marks is None else room.marks
+        marked = works.join(marks, WORK, "left", maintain_order="left")
+        earlier = 0 if saved is None else saved.join(marked.drop_nulls("mark"), WORK, "anti")["mark"].count()
+        facts = {"works": len(marks) + earlier, "saved": earlier, "compared": 0}
+        if not earlier + marked["mark"].count():
+            return works, facts | dict.fromkeys(["shift", "shift_low", "shift_high"]), None
         # Where no scale is stated, a staff mark beyond the raters' scores shows that it reaches that far.
         marked = marked.join(room.ranges, "task", "left", maintain_order="left").with_columns(
             floor=pl.min_horizontal("floor", pl.col("mark").min().over("task")),
             ceiling=pl.max_horizontal("ceiling", pl.col("mark").max().over("task")),
         )
-        moved, shift = to_staff_standard(marked)
-        return moved.select(works.columns), facts | {name: round(value, 4) for name, value in shift.items()}
+        moved, found, evidence = to_staff_standard(marked, saved)
+        return moved.select(works.columns), facts | {name: round(found[name], 4) for name in found}, evidence
 
     @cached_property
     def _students(self) -> pl.DataFrame:

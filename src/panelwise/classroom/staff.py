@@ -15,6 +15,7 @@ from panelwise.classroom.points import Weights, weight_of
 from panelwise.classroom.sheets import REVIEW, WORK
 from panelwise.errors import InputError
 from panelwise.progress import announce
+from panelwise.ratings.linking.saved import STAFF_EVIDENCE
 from panelwise.ratings.prediction import Floats
 from panelwise.tables.ratings import Ratings
 from panelwise.tables.text import listed, quoted
@@ -61,27 +62,33 @@ def staff_totals(marks: Ratings, items: pl.DataFrame, weights: Weights, table: p
     return pl.concat([summed, given]).sort(pl.all()).group_by(WORK, maintain_order=True).agg(mean)
 
 
-def to_staff_standard(works: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, Any]]:
+def to_staff_standard(
+    works: pl.DataFrame, saved: pl.DataFrame | None = None
+) -> tuple[pl.DataFrame, dict[str, Any], pl.DataFrame]:
     """Replace each grade and interval by those of the mark that the staff would give.
 
     Parameters
     ----------
     works
-        task, subset, grade, low, high, grade_sd, floor, ceiling, and `mark` (null for most).
+        person, task, subset, grade, low, high, grade_sd, floor, ceiling, and `mark` (null for most).
+    saved
+        The evidence from an earlier run on the same tasks, by the same rater pool.
 
     Returns
     -------
-    The table, and the mean `shift` in points with its 90% interval.
+    The table; the number of works `compared`, and the mean `shift` in points with its 90% interval; and the
+    evidence: the marked works, and enough others to show every task's units and whether there were subsets.
     """
-    spread = (pl.col("grade").var(0) + (pl.col("grade_sd") ** 2).mean()).over("task").sqrt()
-    scaled = works.with_columns(
-        # Where no scores varied, a unit is still needed.
-        unit=pl.max_horizontal(spread, (pl.col("ceiling") - pl.col("floor")) / 20, 1e-6),
-        centre=pl.col("grade").mean().over("task"),
-    )
-    is_marked = works["mark"].is_not_null().to_numpy()
-    groups, sds = _offsets(works, is_marked)
-    chances, means, covariances = _posterior(scaled.filter(is_marked), groups[is_marked], sds)
+    scaled = _with_units(works) if saved is None else _on_saved_units(works, saved)
+    known = scaled.select(STAFF_EVIDENCE.names()).cast(STAFF_EVIDENCE)
+    if saved is not None:
+        again = saved.join(works.select(*WORK, new="mark"), WORK, "left", maintain_order="left")
+        again = again.with_columns(mark=pl.when(pl.col("new").is_null()).then("mark")).drop("new")
+        known = pl.concat([known, again])
+    is_marked = known["mark"].is_not_null().to_numpy()
+    groups, sds = _offsets(known, is_marked)
+    chances, means, covariances = _posterior(known.filter(is_marked), groups[is_marked], sds)
+    groups = groups[: len(works)]
 
     generator = np.random.default_rng(0)
     picks = np.searchsorted(np.cumsum(chances), (np.arange(_DRAWS) + 0.5) / _DRAWS * chances.sum())
@@ -104,7 +111,7 @@ def to_staff_standard(works: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, Any]
         extra += unit**2 * (doubt[kind] + _NOISES[noise] ** 2) * count / _DRAWS
         shares = np.bincount(groups.ravel(), np.repeat(unit, groups.shape[1]), len(mean)) / len(works)
         class_means += [*generator.normal(moved.mean(), np.sqrt(shares @ covariance @ shares), 20 * count)]
-    unseen = (groups == len(sds)) @ np.array([_OFFSET_SDS[name] for name in _groupings(works)]) ** 2
+    unseen = (groups == len(sds)) @ np.array([_OFFSET_SDS[name] for name in _groupings(known)]) ** 2
     extra += np.maximum(second - first**2, 0) + unit**2 * unseen
 
     def reach(distance: pl.Series, times: float) -> Floats:
@@ -118,8 +125,30 @@ def to_staff_standard(works: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, Any]
         grade_sd=reach(works["grade_sd"], 1),
     )
     shift_found = float(np.mean(grade - works["grade"].to_numpy()))
-    low, high = shift_found + np.quantile(class_means, [0.05, 0.95]) - np.mean(class_means)
-    return table, {"shift": shift_found, "shift_low": float(low), "shift_high": float(high)}
+    low, high = (shift_found + np.quantile(class_means, [0.05, 0.95]) - np.mean(class_means)).tolist()
+    facts = {"compared": int(is_marked.sum()), "shift": shift_found, "shift_low": low, "shift_high": high}
+    another = pl.col("subset") != pl.col("subset").first()
+    evidence = known.filter(pl.col("task").is_first_distinct() | another.is_first_distinct() | is_marked)
+    return table, facts, evidence
+
+
+def _with_units(works: pl.DataFrame) -> pl.DataFrame:
+    spread = (pl.col("grade").var(0) + (pl.col("grade_sd") ** 2).mean()).over("task").sqrt()
+    return works.with_columns(
+        # Where no scores varied, a unit is still needed.
+        unit=pl.max_horizontal(spread, (pl.col("ceiling") - pl.col("floor")) / 20, 1e-6),
+        centre=pl.col("grade").mean().over("task"),
+    )
+
+
+def _on_saved_units(works: pl.DataFrame, saved: pl.DataFrame) -> pl.DataFrame:
+    """A few late works say nothing of the class's mean or range, nor of which subset they belong to."""
+    units = ["floor", "ceiling", "unit", "centre"]
+    tasks = saved.unique("task", keep="first").select("task", *units)
+    subsets = saved["subset"]
+    subset = pl.lit(subsets[0] if subsets.n_unique() == 1 else max(subsets) + 1)
+    works = works.drop(units, strict=False).with_columns(subset=subset)
+    return works.join(tasks, "task", "left", maintain_order="left")
 
 
 def _groupings(works: pl.DataFrame) -> list[str]:

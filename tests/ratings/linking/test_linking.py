@@ -19,7 +19,7 @@ def sittings(truth, tmp_path_factory):
     found = {}
     for kind, options in KINDS.items():
         fit, folder = pw.grade(truth.ratings, **options), tmp_path_factory.mktemp(kind)
-        (folder / "fit.json").write_text(fit.estimation.files(fit.estimates)["fit.json"])
+        (folder / "fit.json").write_text(fit.estimation.files(fit.estimates, {}, None)["fit.json"])
         found[kind] = fit, pw.load(folder)
     return found
 

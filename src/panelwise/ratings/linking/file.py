@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from panelwise.errors import InputError
 from panelwise.ratings.curves import Curves
 from panelwise.ratings.declaration import ITEM, PERSON, WORK, Effect, Model
 from panelwise.ratings.linking.names import Names
-from panelwise.ratings.linking.saved import Group, Record
+from panelwise.ratings.linking.saved import STAFF_EVIDENCE, Group, Record
 from panelwise.ratings.prediction import Floats
 from panelwise.ratings.scales import MAX_CATEGORIES, Scale
 from panelwise.sampling.priors import Prior
@@ -55,6 +56,8 @@ def to_json(record: Record) -> str:
             | {"prior": asdict(effect.prior), "groups": list(map(_group_fields, record.groups[effect.name]))}
             for effect in model.effects
         ],
+        "criterion_weights": record.weights,
+        "staff": [] if record.staff is None else record.staff.to_dicts(),
     }
     lines = (f'"{key}": {json.dumps(value, allow_nan=False)}' for key, value in document.items())
     return "{\n" + ",\n".join(lines) + "\n}\n"
@@ -131,7 +134,22 @@ def _record(document: dict[str, Any], name: str) -> Record:
             for group, scale in zip(fields["groups"], steps, strict=True)
         ]
     how = document["estimator"], document["converged"] is True
-    return Record(model, *how, groups, scales, items, stated, Curves(low, high, curves), name)
+    weights = {criterion: float(weight) for criterion, weight in document["criterion_weights"].items()}
+    _require(all(0 <= weight < np.inf for weight in weights.values()), "a weight is out of range")
+    staff = _staff(document["staff"], {task for task, _ in items}) if document["staff"] else None
+    return Record(model, *how, groups, scales, items, stated, Curves(low, high, curves), name, weights, staff)
+
+
+def _staff(works: list[dict[str, Any]], tasks: set[str]) -> pl.DataFrame:
+    rows = []
+    for work in works:
+        person, task, subset, *numbers, mark = (work[column] for column in STAFF_EVIDENCE)
+        *numbers, number = _numbers([*numbers, 0 if mark is None else mark], (len(numbers) + 1,), np.inf)
+        _require(0 <= subset < 2**31 and work["unit"] > 0, "a staff mark is out of range")
+        rows.append((*_names([person, task], 2), int(subset), *numbers, None if mark is None else number))
+    table = pl.DataFrame(rows, STAFF_EVIDENCE, orient="row")
+    _require(table["mark"].count() and tasks <= set(table["task"]), "the staff's standard is incomplete")
+    return table
 
 
 def _model(document: dict[str, Any]) -> Model:

@@ -1,8 +1,9 @@
 """What is kept of a fit: enough to score new work, or to anchor another sitting."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+import polars as pl
 
 from panelwise.ratings.curves import Curves
 from panelwise.ratings.declaration import ITEM, Effect, Model
@@ -13,6 +14,11 @@ from panelwise.ratings.linking.names import Names
 from panelwise.ratings.prediction import Floats
 from panelwise.ratings.scales import Scale
 from panelwise.sampling.priors import Prior
+
+STAFF_EVIDENCE = pl.Schema(
+    {"person": pl.String, "task": pl.String, "subset": pl.Int64}
+    | dict.fromkeys(["grade", "grade_sd", "floor", "ceiling", "unit", "centre", "mark"], pl.Float64)
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,10 @@ class Record:
     """Each item's lowest and highest possible score, where they were stated."""
     curves: Curves
     name: str = "the saved fit"
+    weights: dict[str, float] = field(default_factory=dict)
+    """The criteria's weights in a grade."""
+    staff: pl.DataFrame | None = None
+    """What the staff's standard was learned from, as `STAFF_EVIDENCE`."""
 
     @classmethod
     def of(cls, estimates: Estimates) -> "Record":
