@@ -81,6 +81,25 @@ def test_a_class_goes_from_upload_through_staff_marks_to_the_gradebook(page):
     assert sum(name.endswith(".html") for name in pages) == len(NAMES)
 
 
+def test_a_canvas_export_comes_back_filled_in_once_full_marks_are_given(page):
+    students = ["Mira Oss", "Dag Fenn", "Lio Takase", "Wen Adair", "Suri Holm"]
+    ratings = pw.simulate_ratings(persons=len(students), tasks=1, reviews=3).ratings
+    names = dict(zip(ratings["person"].unique().sort(), students, strict=True))
+    choose(page, ratings.select(pl.col("person", "rater").replace_strict(names), "score"))
+    page.get_by_text("Make a file for Moodle or Canvas").click()
+    export = SAMPLES.parents[1] / "classroom" / "handback" / "canvas_gradebook_export.csv"
+    choose(page, export.read_bytes(), export.name, "canvas")
+    press(page, "Grade the class")
+    for field, value in ("assignment", "Lab report"), ("out_of", "5"):
+        page.locator(f".problem input[name={field}]").fill(value)
+        press(page, "Try again")
+    grades = dict(pl.read_csv(download(page, "grades.csv"))["person", "grade"].rows())
+    filled = pl.read_csv(download(page, "canvas_import.csv"))
+    assert filled["Student"].to_list()[:2] == ["    Points Possible", "Oss, Mira"]
+    expected = [15, *(3 * grades[name] for name in students)]
+    assert filled["Lab report (3301)"].to_list() == pytest.approx(expected, abs=0.006)
+
+
 def test_a_survey_goes_from_a_drop_to_its_answers_and_into_japanese(page):
     table = pw.simulate_responses(questions=3, respondents=12).responses
     names = dict(zip(table["question"].unique().sort(), ODD_NAMES, strict=True))
@@ -164,6 +183,8 @@ def test_each_doubt_about_a_file_is_settled_under_its_message(page):
     expect(page.get_by_label("Scale")).to_have_value("Meh,Fine,Wow")
     page.get_by_label("Yes, the same number is the same person").check()
     expect(page.locator(".warnings")).to_contain_text("4 self-ratings")
+    press(page, "日本語")
+    expect(page.locator(".warnings")).to_contain_text("自己評価が4件あります")
 
 
 def test_cancelling_ends_the_job_on_the_server(page, server):

@@ -46,7 +46,7 @@ def test_a_fault_is_reported_and_the_next_job_runs(worker, capsys):
         "message": "ZeroDivisionError: division by zero",
     }
     assert "Traceback" in capsys.readouterr().err
-    assert finished(worker, lambda: Outcome({"a": 1})) == {"state": "done", "view": {"a": 1}}
+    assert finished(worker, lambda: Outcome({"a": 1}))["view"] == {"a": 1}
 
 
 def test_only_the_latest_results_are_kept(worker):

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from panelwise.errors import InputError
 from panelwise.progress import announce, listening
+from panelwise.report.messages import in_japanese
 
 if TYPE_CHECKING:
     from panelwise.report.files import Content
@@ -47,11 +48,13 @@ class Job:
             with listening(self._hear):
                 announce("Reading")
                 outcome = self._work()
-            self.files, self.status = outcome.files, {"state": "done", "view": outcome.view}
+            self.files, view = outcome.files, outcome.view
+            self.status = {"state": "done", "view": view, "japanese": _japanese(view)}
         except _Cancelled:
             self.status = {"state": "cancelled"}
         except InputError as error:
-            self.status = {"state": "refused", "message": str(error)}
+            refusal = {"state": "refused", "message": str(error)}
+            self.status = refusal | {"japanese": _japanese(refusal)}
         except BaseException as error:  # Polars panics with one that is no Exception.
             traceback.print_exc()
             self.status = {"state": "failed", "message": f"{type(error).__name__}: {error}"}
@@ -61,6 +64,14 @@ class Job:
         if self.cancelled:
             raise _Cancelled
         self.status = {"state": "running", "stage": stage, "fraction": fraction and float(fraction)}
+
+
+def _japanese(view: Mapping[str, Any]) -> dict[str, str]:
+    """The command's sentences in a view, each with its translation, since the page can change language."""
+    summary = view.get("summary", {})
+    said = [view.get("message"), *summary.get("notes", ()), *summary.get("warnings", ())]
+    said += [reason for reason, _ in view.get("reasons", ())]
+    return {text: in_japanese(text) for text in said if text}
 
 
 class Worker:

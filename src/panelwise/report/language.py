@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import Any
 
 from panelwise.errors import InputError
+from panelwise.report.messages import in_japanese
 
 LANGUAGES = ("en", "ja")
 _NAMED, _LONGEST = 3, 80
@@ -29,6 +30,10 @@ class Words(string.Formatter):
 
     def get(self, key: str, otherwise: str = "") -> str:
         return self._phrases.get(key, otherwise)
+
+    def message(self, text: str) -> str:
+        """One of the command's own sentences, such as a warning."""
+        return in_japanese(text) if self.language == "ja" else text
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if value is None:

@@ -42,7 +42,7 @@ class Section:
     plots: Sequence[Plot] = ()
     tables: Sequence[Table] = ()
     messages: Sequence[str] = ()
-    """What the command prints, which is always in English."""
+    """What the command prints. The page translates it, as it does the opening's warnings."""
 
 
 @dataclass
@@ -59,7 +59,6 @@ class Opening:
     findings: list[str] = field(default_factory=list)
     steps: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    """The command's warnings, which are always in English."""
 
 
 def page(opening: Opening, sections: Sequence[Section], words: Words, version: str = "") -> str:

@@ -42,6 +42,8 @@ class Table:
     strip: Strip | None = None
     most: int = 100_000
     """The page holds only this many rows, and says so."""
+    messages: tuple[str, ...] = ()
+    """Columns of the command's own sentences."""
 
     def columns(self, words: Words, rows: int) -> list[tuple[dict[str, Any], pl.Series]]:
         """Each column's heading and number format, and its values."""
@@ -63,6 +65,8 @@ class Table:
                 column = column.replace(
                     {code: translated(code, words) for code in column.drop_nulls().unique()}
                 )
+            elif name in self.messages:
+                column = column.replace({text: words.message(text) for text in column.unique()})
             elif column.dtype.is_numeric():
                 about["format"], column = self._number_format(column)
             found.append((about, column))

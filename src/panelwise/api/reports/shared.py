@@ -50,5 +50,5 @@ def reading_section(result: Result, words: Words, notes: Sequence[str], text: Se
     """How the source was understood, and what was left out."""
     summary, dropped = result.summary, result.reading.dropped
     counts = words("reading.counts", **summary, dropped=dropped.height)
-    table = Table("dropped", dropped, "dropped.csv", most=_MOST_DROPPED)
+    table = Table("dropped", dropped, "dropped.csv", most=_MOST_DROPPED, messages=("reason",))
     return Section("reading", [counts, *text], tables=[table], messages=notes)

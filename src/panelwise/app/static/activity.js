@@ -3,7 +3,7 @@
 import { button, fill, form, h, lead } from "./dom.js";
 import { fieldView, namedIn } from "./fields.js";
 import { Problem, setup } from "./server.js";
-import { t } from "./words.js";
+import { say, t } from "./words.js";
 
 const SLOW_MILLISECONDS = 8000;
 
@@ -88,12 +88,12 @@ export class Activity {
   #message() {
     const { state, message } = this.problem;
     const cures = state === "refused" ? namedIn(message, this.flow.fields) : [];
-    const parts = message.split(/((?<![\w"-])--[a-z][a-z-]*)/).map((part, at) => (at % 2 ? h("code", {}, part) : part));
+    const parts = say(message).split(/((?<![\w"-])--[a-z][a-z-]*)/).map((part, at) => (at % 2 ? h("code", {}, part) : part));
     return h(
       "div.problem",
       { tabindex: -1 },
       h("h3", {}, t(`problem.${state}`)),
-      h("p.message", { role: "alert", lang: state === "large" ? null : "en" }, parts),
+      h("p.message", { role: "alert" }, parts),
       cures.length
         ? form(
             this.retry,

@@ -1,7 +1,7 @@
 // How a file was understood.
 
 import { fold, h, table } from "./dom.js";
-import { show, t } from "./words.js";
+import { say, show, t } from "./words.js";
 
 const COUNTS = ["persons", "raters", "tasks", "criteria", "questions", "respondents"];
 const SCALES = 8;
@@ -17,12 +17,12 @@ export function findings({ preview, command }) {
     figures([[`${command}.rows`, summary.rows_used], ...counts]),
     h("p.hint", {}, t("reading.tidy")),
     table(t("reading.tidy"), tidy.headers.map(heading), tidy.rows),
-    h("ul.notes", {}, scales(summary.scales ?? []), summary.notes.map((note) => h("li", { lang: "en" }, note))),
+    h("ul.notes", {}, scales(summary.scales ?? []), summary.notes.map((note) => h("li", {}, say(note)))),
     warnings(summary.warnings),
     summary.dropped > 0 &&
       fold(
         t("reading.dropped", summary),
-        table(t("reading.reason"), [t("reading.count"), t("reading.reason")], reasons.map(([reason, count]) => [show(count), reason])),
+        table(t("reading.reason"), [t("reading.count"), t("reading.reason")], reasons.map(([reason, count]) => [show(count), say(reason)])),
         h("p.hint", {}, t("reading.droppedFile")),
       ),
     saved && fold(t("reading.savedLabel"), asSaved),
@@ -35,8 +35,8 @@ export function figures(pairs) {
 }
 
 export function warnings(lines) {
-  const items = lines.map((line) => h("li", {}, line));
-  return lines.length > 0 && h("div.warnings", {}, h("h3", {}, t("reading.warnings")), h("ul", { lang: "en" }, items));
+  const items = lines.map((line) => h("li", {}, say(line)));
+  return lines.length > 0 && h("div.warnings", {}, h("h3", {}, t("reading.warnings")), h("ul", {}, items));
 }
 
 /** A line for each scale, where criteria with the same one share it. */

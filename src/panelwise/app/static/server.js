@@ -1,6 +1,6 @@
 // Talking to the server. Addresses are relative, so each carries the token.
 
-import { t } from "./words.js";
+import { learn, t } from "./words.js";
 
 /** What to tell the user. `state` is "refused" for bad input, "failed" for a fault, or "gone". */
 export class Problem extends Error {
@@ -45,6 +45,7 @@ export async function job(address, order, signal, onProgress) {
   try {
     for (;;) {
       const status = await ask(`jobs/${id}`, { signal });
+      learn(status.japanese);
       if (status.state === "done") return { id, ...status.view };
       if (status.message) throw new Problem(status.state, status.message);
       onProgress(status);

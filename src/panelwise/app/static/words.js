@@ -15,6 +15,17 @@ export function t(key, values = {}) {
   return books[language][key]?.replace(/\{(\w+)\}/g, (_, name) => show(values[name]));
 }
 
+const japanese = new Map();
+
+export function learn(translations = {}) {
+  for (const [english, said] of Object.entries(translations)) japanese.set(english, said);
+}
+
+/** One of the command's own sentences, in the page's language if the server could translate it. */
+export function say(message) {
+  return (language === "ja" && japanese.get(message)) || message;
+}
+
 export function show(value, decimals = 2) {
   return typeof value === "number" ? value.toLocaleString(language, { maximumFractionDigits: decimals }) : value;
 }
