@@ -57,6 +57,21 @@ def test_tasks_on_different_scales():
         pw.grade(ratings, staff=STAFF.head(1).with_columns(score=77))
 
 
+def test_one_scale_for_criteria_with_close_tops_warns_once_a_grade_passes_full_marks():
+    ratings = simulated((4, 4), size=30, mean=0.75).filter(task="A")
+    ratings = ratings.with_columns(pl.col("score").clip(upper_bound=4 - (pl.col("criterion") == "x") * 2))
+    result = pw.grade(ratings, **JMLE)
+    assert result.grades["grade"].max() > 6
+    assert "a grade can exceed its full marks" in str(result)
+
+
+def test_the_check_on_adjusting_says_when_it_is_of_other_grades(saved):
+    caveat = "not of these"
+    for result in pw.grade(RATINGS.filter(task="A"), **JMLE), pw.grade(RATINGS, model="many-facet"):
+        assert caveat in str(result) and caveat in result._repr_html_()
+    assert caveat not in str(pw.grade(RATINGS, fit=saved))
+
+
 def test_a_model_of_persons_says_that_it_pools_their_tasks(saved):
     assert "draws on all of its author's tasks" in str(pw.grade(RATINGS, **JMLE))
     assert "draws on all" not in str(pw.grade(RATINGS.filter(task="A"), **JMLE))

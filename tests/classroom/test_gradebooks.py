@@ -50,6 +50,18 @@ def test_canvas_keeps_a_grade_that_is_not_ours_to_erase(room, frame):
     assert filled["Quiz one (3290)"].to_list() == ["10.00", "8.00", "9.00"]
 
 
+def test_canvas_columns_may_be_in_any_order(room):
+    export = pl.read_csv(CANVAS, infer_schema=False)
+    [book] = room(ratings(["7001", "7002"]), canvas=export[:, ::-1], assignment="Lab report").gradebooks
+    filled = book.filled(grades(["7001", "7002"], [4, 5]), NO_MARKS, "en")
+    assert filled["Lab report (3301)"].to_list() == ["15.00", "4.00", "5.00"]
+
+
+def test_unknown_students_are_named_in_order(room):
+    with pytest.raises(pw.InputError, match='does not list "a", "b", "c", "d", "e", "f"'):
+        room(ratings(list("fedcba")), moodle=MOODLE)
+
+
 def test_canvas_asks_before_it_rescales(room):
     names, options = ["7001", "7002"], {"canvas": CANVAS, "assignment": "Lab report"}
     with pytest.raises(pw.InputError, match="--out-of"):

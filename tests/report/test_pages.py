@@ -84,7 +84,26 @@ def test_a_fit_that_did_not_converge_warns_teacher_and_students():
     fit.summary["converged"] = False
     files = fit.files()
     assert headline(files["report.html"]) == "Do not use these grades yet."
+    assert "Run again without <kbd>--estimator</kbd> jmle" in files["report.html"]
     assert "provisional" in files["students"]["p1.html"]
+
+
+def test_the_grade_report_ranks_the_models_on_request(monkeypatch):
+    monkeypatch.setattr("panelwise.api.estimation.MODELS", ["many-facet", "uto-ueno"])
+    ratings = two_classes().head(24)
+    files = pw.grade(ratings, compare=True).files()
+    alone = pw.compare(ratings, models="many-facet,uto-ueno")
+    assert files["models.csv"].equals(alone.models)
+    assert table_in(files["report.html"], "models")["model"] == alone.models["model"].to_list()
+    assert f"recommends {alone.verdict.model}. These grades come from auto." in files["report.html"]
+
+
+def test_a_report_on_rankings_speaks_of_orders():
+    answers = ["a>b>c"] * 3 + ["b>a>c"] * 2
+    table = pl.DataFrame({"question": "q", "respondent": list("vwxyz"), "answer": answers})
+    html = pw.aggregate(table.with_columns(predicted_answer=pl.lit("a>b>c"))).files()["report.html"]
+    assert "the order is “b&gt;a&gt;c”" in html
+    assert "close call" not in html
 
 
 def test_row_order_does_not_change_the_report(crowd, odd_survey):

@@ -211,3 +211,10 @@ def test_a_long_table_with_a_timestamp_is_no_form(read):
 def test_a_unanimous_question_keeps_the_other_of_two_options(read):
     responses = read(f"{HEAD},predicted_share\np,a,A,.8\nq,a,A,.5\nq,b,B,.7", share_of="agree")
     assert_allclose(responses.predicted, [[0.8, 0.2], [0.5, 0.5], [0.3, 0.7]])
+
+
+@pytest.mark.parametrize(("good", "bad"), [("yes", "n/a"), ("a>b", "a>a")])
+def test_an_unusable_answer_is_listed_once(read, good, bad):
+    dropped = read(f"{HEAD}\nq,a,{good}\nq,b,{bad}\nq,c,").reading.dropped
+    assert dropped["row"].to_list() == [3, 4]
+    assert (dropped["reason"] == "no answer").to_list() == [False, True]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from panelwise.api.classroom import Classroom
 from panelwise.ratings.declaration import ITEM
 from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.models.auto import reviewed_once
@@ -14,9 +15,11 @@ from panelwise.tables.text import counted
 _NAMED = 4
 
 
-def cautions(estimates: Estimates, subsets: Subsets, items: pl.DataFrame, *, scoring: bool) -> Iterator[str]:
-    """`items` has each task and criterion's floor and ceiling. `scoring` is with a whole saved fit."""
-    design, model = estimates.design, estimates.design.model
+def cautions(
+    estimates: Estimates, grades: pl.DataFrame, subsets: Subsets, room: Classroom, *, scoring: bool
+) -> Iterator[str]:
+    """`grades` are the model's own. `scoring` is with a whole saved fit."""
+    design, model, items = estimates.design, estimates.design.model, room.items
     if not estimates.summary()["converged"]:
         cure = (
             "Leave out --estimator jmle."
@@ -33,8 +36,11 @@ def cautions(estimates: Estimates, subsets: Subsets, items: pl.DataFrame, *, sco
             "reliability rest on an assumption. Have some works rated twice."
         )
     lowest, highest = min(items["ceiling"]), max(items["ceiling"])
-    differ = lowest < highest if items["stated"].all() else far_above(highest, lowest)
-    if differ and model.steps.facet != ITEM:
+    if (
+        lowest < highest
+        and model.steps.facet != ITEM
+        and (items["stated"].all() or far_above(highest, lowest) or _exceed(grades, room.ranges))
+    ):
         yield (
             f"Some tasks or criteria go up to {lowest:g} and others to {highest:g}, but {model.name} puts "
             "them all on one scale, so a grade can exceed its full marks. auto and partial-credit give each "
@@ -51,6 +57,10 @@ def cautions(estimates: Estimates, subsets: Subsets, items: pl.DataFrame, *, sco
             "says who is in which, and links.csv lists the "
             f"{counted(subsets.links.height, 'extra rating')} that would join them."
         )
+
+
+def _exceed(grades: pl.DataFrame, ranges: pl.DataFrame) -> bool:
+    return bool(grades.join(ranges, "task").select((pl.col("grade") > pl.col("ceiling")).any()).item())
 
 
 def _some(names: list[str]) -> str:

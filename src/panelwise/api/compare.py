@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from panelwise.api.grade import sort_options
+from panelwise.api.keywords import check_seed, sort_options
 from panelwise.api.result import Result
 from panelwise.errors import InputError
 from panelwise.parallel import run_each
@@ -54,11 +54,16 @@ def compare(
     The table `models`, the `advice` in one sentence, a `summary`, and `save` to write them.
     """
     names = _model_names(models)
-    if seed < 0:
-        raise InputError(f"--seed must be 0 or more, not {seed}.")
+    check_seed(seed)
     if priors not in ("learned", "fixed"):
         raise InputError(f"For compare, --priors is learned or fixed, not {priors!r}.")
     table = read_ratings(ratings, **sort_options(options, RatingOptions)[0])
+    return compare_models(table, names, priors, pool_tasks, seed)
+
+
+def compare_models(
+    table: Ratings, names: Sequence[str], priors: str, pool_tasks: bool, seed: int
+) -> "Comparison":
     outcomes = run_each(partial(_assess, table, priors, pool_tasks, seed), names, "Fitting the models")
     if isinstance(outcomes[0], InputError) and all(isinstance(outcome, InputError) for outcome in outcomes):
         raise outcomes[0]
@@ -146,7 +151,7 @@ class Comparison(Result):
             "min_ess": self._ranking["min_ess"].min(),
             "max_rhat": self._ranking["max_rhat"].max(),
             "seed": self.seed,
-            "warnings": [*self._warnings(), *self.reading.warnings],
+            "warnings": [*self.warnings(), *self.reading.warnings],
         }
 
     def tables(self) -> dict[str, pl.DataFrame]:
@@ -170,7 +175,8 @@ class Comparison(Result):
         lines += ["", self.advice, *(f"Warning: {warning}" for warning in self.summary["warnings"])]
         return "\n".join(line.rstrip() for line in lines)
 
-    def _warnings(self) -> list[str]:
+    def warnings(self) -> list[str]:
+        """Those about the comparison, apart from those about the file."""
         warnings = [f"{name} was left out. {reason}" for name, reason in self.refused.items()]
         for status, text in _UNRANKED.items():
             if names := self._ranking.filter(status=status)["model"].to_list():

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import polars as pl
 
+from panelwise.api.compare import Comparison, compare_models
 from panelwise.api.load import SavedFit, load
 from panelwise.classroom.points import Weights
 from panelwise.errors import InputError
@@ -22,7 +23,7 @@ from panelwise.ratings.linking.measures import anchors_at
 from panelwise.ratings.linking.names import spellings
 from panelwise.ratings.linking.plan import Plan
 from panelwise.ratings.linking.saved import Record
-from panelwise.ratings.models import RASCH_MODELS, declare
+from panelwise.ratings.models import MODELS, RASCH_MODELS, declare
 from panelwise.ratings.scales import observed_scales
 from panelwise.report.files import Content
 from panelwise.sampling.priors import Prior
@@ -41,11 +42,13 @@ class Estimation:
         estimator: str | None = None,
         priors: str | Path | Mapping[str, Prior] = "learned",
         pool_tasks: bool = False,
+        compare: bool = False,
         fit: str | Path | SavedFit | None = None,
         anchor: str | Sequence[str] = (),
         anchor_file: Source | None = None,
     ) -> None:
         self._model, self._priors, self._pool_tasks = model, _read_priors(priors), pool_tasks
+        self._compare = compare
         self._estimator = estimator and estimator.lower()
         self._saved = fit if fit is None or isinstance(fit, SavedFit) else load(fit)
         self._choices = _split([anchor] if isinstance(anchor, str) else anchor)
@@ -72,6 +75,14 @@ class Estimation:
             )
         plan = carry_over(self._saved.record, ratings, self._choices) if self._saved else self._plan(ratings)
         return plan.estimate(seed)
+
+    def comparison(self, ratings: Ratings, seed: int) -> Comparison | None:
+        """Every model on these ratings, if that was asked for."""
+        if not self._compare:
+            return None
+        # Priors for one model's effects do not suit the others.
+        priors = "fixed" if self._priors == "fixed" else "learned"
+        return compare_models(ratings, MODELS, priors, self._pool_tasks, seed)
 
     def tables(self, estimates: Estimates) -> dict[str, pl.DataFrame]:
         """Tables that only some fits have: the measures of further facets, and the anchors' displacement."""

@@ -8,8 +8,8 @@ from panelwise.api.classroom import Classroom
 from panelwise.api.estimation import Estimation
 from panelwise.api.grading import Grading
 from panelwise.api.groups import Groups, side_tables
+from panelwise.api.keywords import check_seed, sort_options
 from panelwise.api.model_options import ModelOptions
-from panelwise.errors import InputError
 from panelwise.tables.options import RatingOptions
 from panelwise.tables.read import Source, read_ratings
 from panelwise.tables.splitting import Split
@@ -60,8 +60,7 @@ def grade_groups(ratings: Source, by: str, seed: int, options: dict[str, Any]) -
 
 
 def _settle(seed: int, options: dict[str, Any]) -> tuple[dict[str, Any], Estimation, dict[str, Any]]:
-    if seed < 0:
-        raise InputError(f"--seed must be 0 or more, not {seed}.")
+    check_seed(seed)
     reading, model, classroom = sort_options(options, RatingOptions, ModelOptions, ClassOptions)
     return reading, Estimation(**model), classroom
 
@@ -70,20 +69,10 @@ def _grade(
     ratings: Source, seed: int, reading: dict[str, Any], estimation: Estimation, classroom: dict[str, Any]
 ) -> Grading:
     read = read_ratings(ratings, not estimation.is_scoring, **reading)
-    room = Classroom(read, **{"criterion_weights": estimation.saved_weights(read)} | classroom)
+    classroom = {"criterion_weights": estimation.saved_weights(read)} | classroom
+    room = Classroom(read, **classroom)
     grading = Grading(estimation.estimate(room.ratings, seed), room, estimation, seed)
     if room.released is not None:
         # A release that does not match is refused here, and not when the grades are first used.
         _ = grading.marking.grades
     return grading
-
-
-def sort_options(options: dict[str, Any], *kinds: type) -> list[dict[str, Any]]:
-    """The options of each kind. A misspelt one is an error, since to ignore it would change the result."""
-    known = sorted(name for kind in kinds for name in kind.__annotations__)
-    if unknown := set(options).difference(known):
-        raise InputError(f"There is no option {min(unknown)!r}. Choose from: {', '.join(known)}.")
-    return [
-        {name: value for name, value in options.items() if name in kind.__annotations__ and value is not None}
-        for kind in kinds
-    ]

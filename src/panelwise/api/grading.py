@@ -13,7 +13,6 @@ from panelwise.api.marking import Marking
 from panelwise.api.result import Result
 from panelwise.api.terminal import aligned, reading_lines
 from panelwise.errors import InputError
-from panelwise.ratings.declaration import PERSON, WORK
 from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.grades import reliability
 from panelwise.ratings.inference_data import to_arviz
@@ -37,6 +36,8 @@ class Grading(Result):
         self.estimates, self.classroom, self.estimation, self.seed = estimates, classroom, estimation, seed
         self.ratings = classroom.ratings
         self._saved_staff, self._staff_warnings = estimation.saved_staff(self.ratings, classroom.weights)
+        self.comparison = estimation.comparison(self.ratings, seed)
+        """With `compare`, the result that the function of that name gives for the fitted ratings."""
 
     @property
     def grades(self) -> Any:
@@ -125,7 +126,11 @@ class Grading(Result):
             **self.diagnosis.summary(),
             "warnings": [
                 *cautions(
-                    self.estimates, self.subsets, self.classroom.items, scoring=self.estimation.is_scoring
+                    self.estimates,
+                    self.marking.peer_grades,
+                    self.subsets,
+                    self.classroom,
+                    scoring=self.estimation.is_scoring,
                 ),
                 *self.estimates.warnings(),
                 *self._staff_warnings,
@@ -145,6 +150,7 @@ class Grading(Result):
             **self.marking.tables(),
             **self.diagnosis.tables(),
             **self.estimation.tables(self.estimates),
+            **(self.comparison.tables() if self.comparison else {}),
         }
         return tables | ({"links": self.subsets.links} if len(self.subsets) > 1 else {})
 
@@ -210,12 +216,10 @@ class Grading(Result):
             + ("" if margin is None else f" A typical 90% interval is ±{margin:.2f}.")
             + f" Reliability {summary['reliability']:.2f}." * (summary["persons"] > 1),
         ]
-        design = self.estimates.design
-        if design.model.effects[0].facet == PERSON and len(design.levels(WORK)) > summary["persons"]:
-            lines.append(
-                "Each grade draws on all of its author's tasks. The check on adjusting is of grading each "
-                "work on its own, as auto does by default."
-            )
+        if self.estimates.pools_tasks:
+            lines.append("Each grade draws on all of its author's tasks.")
+        if self.comparison is not None:
+            lines.append(f"models.csv compares the models. {self.comparison.advice}")
         return lines + self.marking.lines()
 
     def _what_to_look_at(self) -> list[str]:

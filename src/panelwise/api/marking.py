@@ -76,7 +76,10 @@ class Marking:
         held = self._held if self._room.ratings is self._room.members.ratings else hold_out(self._totals)
         at_top, estimates = top_share(self._room.ratings, self._room.items), self._estimates
         # JMLE does not shrink, so its reliability is no evidence of signal.
-        return worth_adjusting(held, at_top, reliability(self.peer_grades) if estimates.fit else 0.0)
+        facts = worth_adjusting(held, at_top, reliability(self.peer_grades) if estimates.fit else 0.0)
+        # The test is of grades that are drawn towards the class, each work on its own.
+        other = estimates.fit is None or estimates.pools_tasks
+        return facts | {"of_other_grades": other and facts["verdict"] in ("helps", "same", "hurts")}
 
     @cached_property
     def reviewing(self) -> pl.DataFrame:

@@ -17,6 +17,8 @@ class ModelOptions(TypedDict, total=False):
         learned (the default), fixed, or a TOML file with a prior for some effects.
     pool_tasks
         Let auto's grade for a work draw on its author's other work.
+    compare
+        Also fit every model, and rank them in models.csv and the report.
     fit
         An earlier run's results folder or fit.json. New work is scored with its raters and tasks.
     anchor
@@ -30,6 +32,7 @@ class ModelOptions(TypedDict, total=False):
     estimator: str
     priors: str
     pool_tasks: bool
+    compare: bool
     fit: str
     anchor: list[str]
     anchor_file: str

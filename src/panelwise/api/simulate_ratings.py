@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from panelwise.api.keywords import check_seed
 from panelwise.api.result import Result
-from panelwise.errors import InputError
 from panelwise.ratings.declaration import Columns
 from panelwise.ratings.models import declare
 from panelwise.ratings.simulation import SimulatedClass, blank_ratings, simulate
@@ -81,8 +81,7 @@ def simulate_ratings(
     seed
         The seed for random numbers.
     """
-    if seed < 0:
-        raise InputError(f"--seed must be 0 or more, not {seed}.")
+    check_seed(seed)
     generator = np.random.default_rng(seed)
     blank = blank_ratings(persons, tasks, criteria, raters, reviews, generator)
     simulated = simulate(declare(model, blank), blank, categories, generator)

@@ -62,7 +62,7 @@ FORMS = {
         "model": [
             Field("model", "choice", MODELS),
             _SEED,
-            Field("pool_tasks", "flag"),
+            *_each("flag", "pool_tasks compare"),
         ],
     },
     "aggregate": {

@@ -77,6 +77,8 @@ def sentence(facts: dict[str, Any]) -> str:
         "predicting each review from the others, the adjusted grade is off by {error:.2f} and the plain mean "
         "by {plain_error:.2f}."
     )
+    if facts["of_other_grades"]:
+        errors += " That test is of grades as the default model makes them, not of these."
     return {
         "helps": f"Adjusting is worth it here: {errors}",
         "same": f"Adjusting makes no clear difference here: {errors}",

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from panelwise.ratings.curves import Curves, SavedPool
-from panelwise.ratings.declaration import ITEM, PERSON, RATER, Columns, Effect
+from panelwise.ratings.declaration import ITEM, PERSON, RATER, WORK, Columns, Effect
 from panelwise.ratings.design import Design, Part
 from panelwise.ratings.fit import Fit
 from panelwise.ratings.pool import Pool
@@ -52,6 +52,12 @@ class Estimates(ABC):
     def extreme(self, facet: Columns) -> NDArray[np.bool_]:
         """Which levels have only the lowest or only the highest scores, and so no finite JMLE measure."""
         return np.zeros(len(self.design.levels(facet)), bool)
+
+    @property
+    def pools_tasks(self) -> bool:
+        """Whether some grades draw on their authors' other tasks."""
+        design = self.design
+        return design.model.effects[0].facet != WORK and len(design.levels(WORK)) > len(design.levels(PERSON))
 
     @property
     def measurable(self) -> NDArray[np.bool_]:

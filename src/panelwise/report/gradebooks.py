@@ -53,7 +53,7 @@ class Gradebook(ABC):
         people = members.table["person"].unique(maintain_order=True).to_list()
         found = self.roster.find(people, members.ratings.names)
         # A tutor who only rated has no grade to lose.
-        rated = members.table.join(members.ratings.table.select(author="person").unique(), "author")
+        rated = members.table.filter(pl.col("author").is_in(members.ratings.facet("person").names))
         self.roster.require(rated["person"].unique(maintain_order=True).to_list(), found)
         self._found = found
         rows = self.roster.first_rows.gather(list(found.values()))
@@ -127,7 +127,9 @@ class Canvas(Gradebook):
             self.roster.sheet,
             [self._headers[key] for key in _CANVAS_IDS if key in self._headers],
         )
-        possible = self.roster.preamble.filter(pl.nth(1).str.to_lowercase() == "points possible")
+        possible = self.roster.preamble.filter(
+            pl.any_horizontal(pl.exclude("row").str.to_lowercase() == "points possible")
+        )
         if len(possible) != 1 or not {"student", "id"} <= self._headers.keys():
             raise sheet.error(
                 'it lacks the "Points Possible" row or the Student and ID columns. Export it again.'

@@ -47,8 +47,10 @@ class Words(string.Formatter):
     def some(self, names: Iterable[str]) -> str:
         """The first few names, and how many more there are."""
         names = list(names)
-        first = self("comma").join(map(excerpt, names[:_NAMED]))
-        return self("and_more", names=first, more=len(names) - _NAMED) if len(names) > _NAMED else first
+        # "And 1 more" takes as much room as the name.
+        shown = _NAMED if len(names) > _NAMED + 1 else len(names)
+        first = self("comma").join(map(excerpt, names[:shown]))
+        return self("and_more", names=first, more=len(names) - shown) if len(names) > shown else first
 
 
 def excerpt(name: str) -> str:

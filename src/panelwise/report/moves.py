@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from panelwise.ratings.declaration import PERSON, WORK
+from panelwise.ratings.declaration import WORK
 from panelwise.ratings.diagnostics.residuals import Moments, is_of_one_review
 from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.passes import relative_weights
@@ -39,9 +39,7 @@ def with_moves(grades: pl.DataFrame, estimates: Estimates) -> pl.DataFrame:
     `grades` has each work's `strictness` and `fitted` grade. Numbers are rounded so that they add up as
     shown. The parts are null for a grade that this fit did not set. `basis` says what lies behind the rest.
     """
-    design = estimates.design
-    pooled = design.model.effects[0].facet != WORK and len(design.levels(WORK)) > len(design.levels(PERSON))
-    basis = "pooling" if pooled else "weighing" if estimates.fit else "scaling"
+    basis = "pooling" if estimates.pools_tasks else "weighing" if estimates.fit else "scaling"
     frozen = pl.col("frozen") if "frozen" in grades.columns else pl.lit(False)
     grade, fitted, raw, strict = map(pl.col, ("grade", "fitted", "raw_mean", "strictness"))
     parts = {"strictness": strict, "rest": fitted - raw - strict, "standard": grade - fitted}

@@ -33,14 +33,15 @@ def checked_responses(votes: Votes, options: ResponseOptions, ledger: Ledger) ->
     asked = votes["question"].used()
     ranked = are_rankings(votes)
     items = {}
+    # An answer that is blanked below is listed there, with a better reason than that it is blank.
+    answered = ~votes["answer"].blank if "answer" in votes.columns else None
     if ranked:
         votes = replace(votes, numbers={}, named=None)
         items = check_rankings(votes, ledger)
     if "answer" in votes.columns and not ranked:
         _tidy_answers(votes, share_of, ledger)
-    votes = _one_each(
-        _without(votes, votes.filled() == 0, "no answer", ledger), ranked, options.get("dates"), ledger
-    )
+    votes = _without(votes, votes.filled() == 0, "no answer", ledger, told=answered)
+    votes = _one_each(votes, ranked, options.get("dates"), ledger)
     question, respondent = (votes[role].in_order() for role in ("question", "respondent"))
     votes.columns.update(question=question, respondent=respondent)
     if len(question.values) < len(asked):
@@ -80,10 +81,15 @@ def _header(votes: Votes, ledger: Ledger) -> Column | str:
     return votes["question"] if votes.across else ledger.columns.get("answer", "")
 
 
-def _without(votes: Votes, rows: Mask, reason: str, ledger: Ledger, warn: str = "") -> Votes:
+def _without(
+    votes: Votes, rows: Mask, reason: str, ledger: Ledger, warn: str = "", told: Mask | None = None
+) -> Votes:
     if rows.all():
         raise ledger.error(f"every row has {reason}. Check the file, and the columns that you named.")
-    ledger.drop(rows, votes.rows, _header(votes, ledger), votes.columns.get("answer", ""), reason, warn=warn)
+    untold = rows if told is None else rows & ~told
+    ledger.drop(
+        untold, votes.rows, _header(votes, ledger), votes.columns.get("answer", ""), reason, warn=warn
+    )
     return votes.take(~rows) if rows.any() else votes
 
 

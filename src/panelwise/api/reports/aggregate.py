@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from panelwise.api.aggregate import Answers
-from panelwise.api.reports.shared import begin, convergence, left_out, plotter, reading_section
+from panelwise.api.reports.shared import begin, left_out, plotter, reading_section, sampler_section
 from panelwise.report.language import Words, excerpt
 from panelwise.report.order import doubtful_first
 from panelwise.report.page import Opening, Section
@@ -21,6 +21,7 @@ def opening(crowd: Answers, words: Words) -> Opening:
     which = "voted" if kind == "agreed" and crowd.method == "majority" else kind
     found = begin(crowd, "aggregate", words(f"aggregate.headline.{which}", **summary), words)
     counts = [name for name in ("questions", "respondents", "overturned", "close") if name in summary]
+    counts = counts[:3] if survey.kind == "rankings" else counts
     found.figures = [(f"{summary[name]:,}", words(f"figure.{name}")) for name in counts]
     found.findings = [*(_on_numbers if kind == "numbers" else _on_choices)(crowd, words)]
     if summary["unanswered"]:
@@ -45,7 +46,8 @@ def main_table(crowd: Answers) -> Table:
     first = "question", "answer", "probability", "majority", "overturned", "close"
     shown = having(table, *first, "predicted_share", "share", "firmness", "responses", "status", "tied")
     strip = Strip("share", "predicted_share", limits=(0, 1))
-    return Table("answers", shown, "answers.csv", ("status",), strip=strip)
+    key = "orders" if crowd.survey.kind == "rankings" else "answers"
+    return Table(key, shown, "answers.csv", ("status",), strip=strip)
 
 
 def sections(crowd: Answers, words: Words) -> list[Section]:
@@ -71,22 +73,23 @@ def sections(crowd: Answers, words: Words) -> list[Section]:
         table = Table("respondents", people, "respondents.csv")
         plot = replace(plots("respondents")[0], key="respondents" if len(scores) > 1 else scores[0])
         found.append(Section("respondents", plots=[plot], tables=[table]))
-    return [*found, reading_section(crowd, words, summary["notes"], convergence(summary, words))]
+    return [*found, *sampler_section(crowd, words), reading_section(crowd, words, summary["notes"])]
 
 
 def _on_choices(crowd: Answers, words: Words) -> list[str]:
     table, found = doubtful_first(crowd.tables()["answers"]), []
+    ranked = crowd.survey.kind == "rankings"
     # The firmest reversals make the clearest examples.
     for row in table.filter("overturned").reverse().head(_EXAMPLES).to_dicts():
         row |= {name: excerpt(row[name]) for name in ("question", "answer", "majority")}
         surprising = (row.get("predicted_share") or 1) < (row.get("share") or 0)
-        found.append(
-            words("aggregate.reversal", **row) + (words("aggregate.surprise", **row) if surprising else "")
-        )
+        sentence = words("aggregate.reordered" if ranked else "aggregate.reversal", **row)
+        found.append(sentence + (words("aggregate.surprise", **row) if surprising else ""))
     close = table.filter("close")["question"]
     if len(close):
         return [*found, words("aggregate.close", count=len(close), names=words.some(close))]
-    return [*found, words("aggregate.no_close")]
+    # Of rankings, only an exact tie is marked as close.
+    return found if ranked else [*found, words("aggregate.no_close")]
 
 
 def _on_numbers(crowd: Answers, words: Words) -> list[str]:

@@ -1,5 +1,7 @@
 """The report of `compare`."""
 
+from dataclasses import replace
+
 from panelwise.api.compare import Comparison
 from panelwise.api.reports.shared import begin, left_out, plotter, reading_section
 from panelwise.report.language import Words
@@ -9,41 +11,26 @@ from panelwise.report.table import Table, having
 
 def opening(comparison: Comparison, words: Words) -> Opening:
     verdict, models = comparison.verdict, comparison.tables()["models"]
-    headline = words("compare.headline", model=verdict.model) if verdict else words("compare.none")
-    found = begin(comparison, "compare", headline, words)
+    found = begin(comparison, "compare", _headline(comparison, words), words)
     found.figures = [
         (f"{len(comparison.ratings):,}", words("figure.ratings")),
         (f"{len(models):,}", words("figure.fitted")),
         (f"{models['rank'].count():,}", words("figure.ranked")),
     ]
     found.steps = left_out(comparison, words)
+    found.findings = _findings(comparison, words)
     if verdict is None:
-        found.findings.append(words("compare.unranked", names=words.some(models["model"])))
         found.steps.append(words("compare.step.check"))
         return found
-    reason = (
-        "only"
-        if verdict.rival is None
-        else "clear"
-        if verdict.clear
-        else "close"
-        if verdict.lead >= 0
-        else "simpler"
-    )
-    found.findings.append(words(f"compare.{reason}", **vars(verdict), gap=abs(verdict.lead)))
-    if about := words.get(f"model.{verdict.model}"):
-        found.findings.append(about)
-    if verdict.doubtful and verdict.rival:
-        found.findings.append(words("compare.doubtful"))
-    if len(unranked := models.filter(models["rank"].is_null())["model"]):
-        found.findings.append(words("compare.unranked", names=words.some(unranked)))
-    found.steps.append(
-        words(
-            "compare.step.default" if verdict.model == "auto" else "compare.step.grade", model=verdict.model
-        )
-    )
-    found.steps.append(words("compare.step.limit"))
+    step = "default" if verdict.model == "auto" else "grade"
+    found.steps += [words(f"compare.step.{step}", model=verdict.model), words("compare.step.limit")]
     return found
+
+
+def digest(comparison: Comparison, words: Words) -> Section:
+    """The comparison as one section of another report."""
+    text = [_headline(comparison, words), *_findings(comparison, words)]
+    return replace(_ranking(comparison, words), key="comparison", text=text, messages=comparison.warnings())
 
 
 def main_table(comparison: Comparison) -> Table:
@@ -57,11 +44,40 @@ def sections(comparison: Comparison, words: Words) -> list[Section]:
     checks = having(
         models, "model", "status", "min_ess", "max_rhat", "p_loo", "high_pareto_k", "max_pareto_k"
     )
-    drawn = plotter(comparison, words)("models") if comparison.verdict else []
     about = [text for name in models["model"] if (text := words.get(f"model.{name}"))]
     return [
-        Section("models", plots=drawn, tables=[main_table(comparison)]),
+        _ranking(comparison, words),
         Section("about_models", about),
         Section("convergence", tables=[Table("model_checks", checks, "models.csv", ("status",))]),
         reading_section(comparison, words, comparison.reading.notes),
     ]
+
+
+def _headline(comparison: Comparison, words: Words) -> str:
+    verdict = comparison.verdict
+    return words("compare.headline", model=verdict.model) if verdict else words("compare.none")
+
+
+def _findings(comparison: Comparison, words: Words) -> list[str]:
+    verdict, models = comparison.verdict, comparison.tables()["models"]
+    unranked = models.filter(models["rank"].is_null())["model"]
+    found = [words("compare.unranked", names=words.some(unranked))] if len(unranked) else []
+    if verdict is None:
+        return found
+    reason = (
+        "only"
+        if verdict.rival is None
+        else "clear"
+        if verdict.clear
+        else "close"
+        if verdict.lead >= 0
+        else "simpler"
+    )
+    why = words(f"compare.{reason}", **vars(verdict), gap=abs(verdict.lead))
+    doubt = [words("compare.doubtful")] if verdict.doubtful and verdict.rival else []
+    return [why, words(f"model.{verdict.model}"), *doubt, *found]
+
+
+def _ranking(comparison: Comparison, words: Words) -> Section:
+    drawn = plotter(comparison, words)("models") if comparison.verdict else []
+    return Section("models", plots=drawn, tables=[main_table(comparison)])

@@ -1,9 +1,10 @@
 """The report of `evaluate`."""
 
+from dataclasses import replace
 from typing import Any
 
 from panelwise.api.evaluate import BASELINE, Evaluation
-from panelwise.api.reports.shared import begin, convergence, left_out, plotter, reading_section
+from panelwise.api.reports.shared import begin, left_out, plotter, reading_section, sampler_section
 from panelwise.report.language import Words
 from panelwise.report.order import MERIT, best_first
 from panelwise.report.page import Opening, Section
@@ -71,13 +72,16 @@ def main_table(evaluation: Evaluation) -> Table:
 def sections(evaluation: Evaluation, words: Words) -> list[Section]:
     tables, summary, kind = evaluation.tables(), evaluation.summary, evaluation.survey.kind
     drawn = ["method_scores", *["calibration"] * bool(tables["evaluation"]["brier"].count())]
+    plots = plotter(evaluation, words)(*drawn)
+    if kind == "numbers":
+        plots[0] = replace(plots[0], key="method_errors")
     answers = having(
         tables["evaluation_answers"], "question", "method", "answer", "truth", "right", "probability"
     )
     answers = answers.sort(answers["question"].replace_strict(_places(evaluation)), maintain_order=True)
     measured = ("answer", "truth") if kind == "numbers" else ()
     found = [
-        Section("methods", plots=plotter(evaluation, words)(*drawn), tables=[main_table(evaluation)]),
+        Section("methods", plots=plots, tables=[main_table(evaluation)]),
         Section(
             "answers",
             tables=[Table("known", answers, "evaluation_answers.csv", measured=measured, most=_MOST_ANSWERS)],
@@ -88,7 +92,7 @@ def sections(evaluation: Evaluation, words: Words) -> list[Section]:
         found.append(Section("respondents", tables=[Table("accuracy", people, "evaluation_respondents.csv")]))
     if evaluation.skipped:
         found.append(Section("skipped", messages=[f"{reason}." for reason in evaluation.skipped.values()]))
-    return [*found, reading_section(evaluation, words, summary["notes"], convergence(summary, words))]
+    return [*found, *sampler_section(evaluation, words), reading_section(evaluation, words, summary["notes"])]
 
 
 def _scores(row: dict[str, Any], kind: str) -> list[float | None]:

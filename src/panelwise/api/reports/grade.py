@@ -3,6 +3,7 @@
 import polars as pl
 
 from panelwise.api.grading import Grading
+from panelwise.api.reports.compare import digest
 from panelwise.api.reports.grade_opening import explained
 from panelwise.api.reports.grade_opening import opening as opening
 from panelwise.api.reports.shared import convergence, plotter, reading_section
@@ -59,6 +60,7 @@ def sections(fit: Grading, words: Words) -> list[Section]:
             [_subsets(fit, words), links],
         ),
         _checks(fit, words),
+        *([digest(fit.comparison, words)] if fit.comparison else []),
         reading_section(fit, words, fit.reading.notes),
     ]
 
@@ -151,6 +153,7 @@ def _subsets(fit: Grading, words: Words) -> Table:
 def _checks(fit: Grading, words: Words) -> Section:
     diagnosis, summary = fit.diagnosis, fit.summary
     text = [words("grade.model", about=words.get(f"model.{summary['model']}", f"{summary['model']}."))]
+    text[0] += words("grade.compare") * (fit.comparison is None)
     text += convergence(summary, words) or [words("fit.unsampled")]
     tables = [
         Table("unexpected", diagnosis.unexpected.drop("residual"), "unexpected.csv", measured=("score",))

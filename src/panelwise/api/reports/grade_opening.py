@@ -43,6 +43,7 @@ def opening(fit: Grading, words: Words) -> Opening:
         (f"{reliability:.2f}", words("figure.reliability")),
     ]
     adjusting = words(f"grade.adjusting.{verdict}", **summary["adjusting"])
+    adjusting += words("grade.adjusting.other") * summary["adjusting"]["of_other_grades"]
     (found.alerts if verdict in _INSEPARABLE else found.findings).append(adjusting)
     if len(fit.subsets) > 1:
         found.alerts.append(words("grade.subsets", count=len(fit.subsets)))
@@ -92,6 +93,8 @@ def _findings(fit: Grading, words: Words) -> Iterator[str]:
             )
     if failed := summary["failed_checks"]:
         yield words("grade.misfit", count=len(failed))
+    if fit.comparison and (verdict := fit.comparison.verdict):
+        yield words("grade.advised", advised=verdict.model, model=summary["model"])
     if summary["frozen"]:
         yield words("grade.frozen", **summary)
 
@@ -99,7 +102,9 @@ def _findings(fit: Grading, words: Words) -> Iterator[str]:
 def _steps(fit: Grading, words: Words) -> Iterator[str]:
     summary, regrade = fit.summary, fit.marking.regrade
     if not summary["converged"]:
-        yield words("grade.step.refit")
+        yield words("grade.step.look" if fit.estimates.fit else "grade.step.sample")
+        if fit.estimates.fit and summary["model"] != "many-facet":
+            yield words("grade.step.simplify")
         return
     if len(fit.subsets) > 1:
         yield words("grade.step.link", count=len(fit.subsets.links))

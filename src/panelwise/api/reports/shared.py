@@ -46,9 +46,14 @@ def convergence(summary: dict[str, Any], words: Words) -> list[str]:
     ]
 
 
-def reading_section(result: Result, words: Words, notes: Sequence[str], text: Sequence[str] = ()) -> Section:
+def sampler_section(result: Result, words: Words) -> list[Section]:
+    text = convergence(result.summary, words)
+    return [Section("convergence", text)] if text else []
+
+
+def reading_section(result: Result, words: Words, notes: Sequence[str]) -> Section:
     """How the source was understood, and what was left out."""
     summary, dropped = result.summary, result.reading.dropped
     counts = words("reading.counts", **summary, dropped=dropped.height)
     table = Table("dropped", dropped, "dropped.csv", most=_MOST_DROPPED, messages=("reason",))
-    return Section("reading", [counts, *text], tables=[table], messages=notes)
+    return Section("reading", [counts], tables=[table], messages=notes)
