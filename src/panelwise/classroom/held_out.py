@@ -7,6 +7,7 @@ it out asks for.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from panelwise.classroom.sheets import WORK
 from panelwise.progress import announce
 from panelwise.ratings.prediction import Floats
+from panelwise.tables.reading import Facet
 
 Indices = NDArray[np.intp]
 
@@ -39,7 +41,7 @@ class HeldOut:
     variance: Floats
     """The variance of the score about quality less severity."""
 
-    @property
+    @cached_property
     def others(self) -> Indices:
         """How many other reviews the work has."""
         return np.bincount(self.work)[self.work] - 1
@@ -54,10 +56,8 @@ def hold_out(totals: pl.DataFrame) -> HeldOut:
         centre=pl.col("total").mean().over("task"), unit=pl.col("total").std(0).over("task").clip(1e-9)
     )
     score = ((reviews["total"] - reviews["centre"]) / reviews["unit"]).to_numpy()
-    work, rater = (
-        reviews.select(key).to_series().to_numpy().astype(np.intp)
-        for key in (pl.struct(WORK).rle_id(), pl.col("rater").rank("dense") - 1)
-    )
+    work = reviews.select(pl.struct(WORK).rle_id()).to_series().to_numpy().astype(np.intp)
+    rater = Facet.of(reviews["rater"]).index.astype(np.intp)
     works, raters, noise = _Side(work, 0.4), _Side(rater, 0.2), 0.4
     for round_ in range(_MOST_ROUNDS):
         announce("Checking each review against the others", round_ / _MOST_ROUNDS)

@@ -61,11 +61,10 @@ def grade_ranges(items: pl.DataFrame, weights: Weights) -> pl.DataFrame:
 
 def review_totals(ratings: Ratings, weights: Weights) -> pl.DataFrame:
     """Each review's weighted `total`. A skipped criterion is as far above average as the rest."""
-    table = ratings.table.select(*REVIEW, "criterion", "score")
+    levels = Levels.of(ratings, (*REVIEW, "criterion"))
+    cells = levels.table().with_columns(score=levels.mean(ratings.score))
     if len(ratings.facet("criterion")) == 1:
-        totals = table.group_by(REVIEW).agg(total=(pl.col("score") * weight_of(weights)).mean())
-        return totals.sort(REVIEW)
-    cells = table.group_by(*REVIEW, "criterion").agg(pl.col("score").mean()).sort(*REVIEW, "criterion")
+        return cells.select(*REVIEW, total=pl.col("score") * weight_of(weights))
     items = cells.group_by("task", "criterion", maintain_order=True).agg(
         usual=pl.col("score").mean(), spread=pl.col("score").std(0) + 1e-9
     )

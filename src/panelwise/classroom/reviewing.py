@@ -115,9 +115,13 @@ def favours(held: HeldOut) -> pl.DataFrame:
     Each must be further out than chance would put both sides of any of the class's mutual pairs.
     """
     excess = held.score - held.quality + held.severity
+    # Grouping and joining a million names is several times slower than doing so by their numbers.
+    names = pl.Enum(pl.concat([held.reviews["person"], held.reviews["rater"]]).unique().sort())
     given = (
         held.reviews.select(
-            "person", "rater", z=excess / np.sqrt(held.variance), points=excess * held.reviews["unit"]
+            pl.col("person", "rater").cast(names),
+            z=excess / np.sqrt(held.variance),
+            points=excess * held.reviews["unit"],
         )
         .filter(held.others > 0, pl.col("person") != pl.col("rater"))
         .group_by("rater", "person")
@@ -130,8 +134,8 @@ def favours(held: HeldOut) -> pl.DataFrame:
     return (
         mutual.filter(pl.min_horizontal("z", "z_right") >= least)
         .select(
-            one="rater",
-            other="person",
+            one=pl.col("rater").cast(pl.String),
+            other=pl.col("person").cast(pl.String),
             one_gave_extra="points",
             other_gave_extra="points_right",
             reviews=pl.col("reviews") + pl.col("reviews_right"),

@@ -1,12 +1,15 @@
 """Whether these ratings tell works apart, and whether adjusting them beats the plain mean."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from panelwise.classroom.held_out import HeldOut
+from panelwise.ratings.prediction import Floats
 from panelwise.tables.ratings import Ratings
+from panelwise.tables.reading import Facet
 
 _Z90 = 1.6449
 _FEWEST_WORKS = 5
@@ -45,10 +48,10 @@ def worth_adjusting(held: HeldOut, at_top: float, reliability: float = 0.0) -> d
         "top_share": round(at_top, 4),
     }
     facts |= dict.fromkeys(["error", "plain_error", "gain", "gain_low", "gain_high", "signal"])
-    if len(np.unique(held.work[tested])) >= _FEWEST_WORKS:
+    if np.count_nonzero(np.bincount(held.work) > 1) >= _FEWEST_WORKS:
         plain = (np.bincount(held.work, held.score)[held.work] - held.score) / np.maximum(held.others, 1)
         adjusted, averaged = (
-            np.bincount(held.work, _errors(held, guess) ** 2 * tested) for guess in (held.quality, plain)
+            np.bincount(held.work, errors**2 * tested) for errors in _errors(held, held.quality, plain)
         )
         whole = max(averaged.sum(), 1e-12)
         gain = (averaged.sum() - adjusted.sum()) / whole if whole > 1e-9 else 0.0
@@ -91,18 +94,18 @@ def sentence(facts: dict[str, Any]) -> str:
     }[facts["verdict"]].format_map(facts)
 
 
-def _errors(held: HeldOut, guess: Any) -> Any:
-    errors = held.reviews.select("task", "rater", "person", error=(held.score - guess) * held.reviews["unit"])
+def _errors(held: HeldOut, *guesses: Floats) -> Iterator[Floats]:
+    task = Facet.of(held.reviews["task"]).index.astype(np.intp)
+    _, first, panel = np.unique(
+        task * (held.rater.max() + 1) + held.rater, return_index=True, return_inverse=True
+    )
+    raters, works = np.bincount(task[first]), np.bincount(task, 1 / (held.others + 1)).round()
     # Where a task's raters all rate every work, strictness cancels in the plain mean. Leaving one rater out
     # would bring it back, and flatter the adjustment.
-    complete = pl.len().over("task") == (pl.col("rater").n_unique() * pl.col("person").n_unique()).over(
-        "task"
-    )
-    return (
-        errors.select(pl.col("error") - complete * pl.col("error").mean().over("task", "rater"))
-        .to_series()
-        .to_numpy()
-    )
+    complete = (np.bincount(task) == raters * works)[task]
+    for guess in guesses:
+        errors = (held.score - guess) * held.reviews["unit"].to_numpy()
+        yield errors - complete * (np.bincount(panel, errors) / np.bincount(panel))[panel]
 
 
 def _signal(held: HeldOut) -> float:

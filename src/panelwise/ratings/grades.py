@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from panelwise.progress import announce
-from panelwise.ratings.declaration import WORK
+from panelwise.ratings.declaration import RATER, WORK
 from panelwise.ratings.design import Design
 from panelwise.ratings.fit import Fit
 from panelwise.ratings.passes import relative_weights
@@ -61,13 +61,10 @@ def raw_scores(pool: Pool) -> pl.DataFrame:
     raw_mean = np.add.reduceat(cell_mean * pool.item_weights[items], starts)
     # A criterion that one reviewer skipped counts, in their total, as the others' mean.
     above_mean = (score - cell_mean[pool.cell]) * pool.item_weights[pool.items.index]
-    rows = pl.DataFrame({"work": works.index, "cell": pool.cell, "above": above_mean})
+    review, marks = design.levels(WORK + RATER), design.levels((*WORK, *RATER, "criterion"))
+    above = np.bincount(review.index[marks.example], marks.mean(above_mean))
     reviews = (
-        rows.with_columns(rater=design.ratings.facet("rater").index)
-        .group_by("work", "rater", "cell")
-        .agg(pl.col("above").mean())
-        .group_by("work", "rater")
-        .agg(pl.col("above").sort().sum())
+        pl.DataFrame({"work": works.index[review.example], "above": above})
         .group_by("work")
         .agg(pl.col("above").median(), reviews=pl.len())
         .sort("work")

@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from panelwise.ratings.declaration import ITEM, PERSON, RATER, Columns
 from panelwise.ratings.design import Design
@@ -25,7 +26,7 @@ def element_statistics(residuals: Residuals, facet: Columns) -> pl.DataFrame:
     """One row for each level of the facet, in the levels' order."""
     levels, moments = residuals.design.levels(facet), residuals.moments
 
-    def total(values: Floats | float) -> Floats:
+    def total(values: NDArray[np.floating] | float) -> Floats:
         return residuals.total(levels.index, values)
 
     count, variance = total(1.0), total(moments.variance)

@@ -80,7 +80,7 @@ class Residuals:
     def squares(self) -> "Squares":
         return Squares(self)
 
-    def total(self, index: NDArray[np.intp], values: Floats | float) -> Floats:
+    def total(self, index: NDArray[np.intp], values: NDArray[np.floating] | float) -> Floats:
         """The sum over each group's used ratings."""
         return np.asarray(np.bincount(index, values * self.used))
 
