@@ -78,6 +78,15 @@ def test_a_model_of_persons_says_that_it_pools_their_tasks(saved):
     assert "draws on all" not in str(pw.grade(RATINGS, fit=saved))
 
 
+def test_the_summary_compares_only_like_with_like():
+    gappy = RATINGS.filter(
+        (pl.col("criterion") == "x") | (pl.col("task") == "A") | (pl.col("person") == "s0")
+    )
+    assert "(raw" not in str(pw.grade(gappy, **JMLE))
+    marks = RATINGS.select("person", "task", score=pl.lit(6)).unique()
+    assert "(raw" in (text := str(pw.grade(RATINGS, staff=marks, **JMLE))) and "other grades" not in text
+
+
 def test_a_criterion_of_weight_0_need_not_be_rated():
     ratings = RATINGS.remove(person="s1", criterion="y")
     row = pw.grade(ratings, criterion_weights="y=0", **JMLE).grades.filter(person="s1", task="A")

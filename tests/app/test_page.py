@@ -187,6 +187,16 @@ def test_each_doubt_about_a_file_is_settled_under_its_message(page):
     expect(page.locator(".warnings")).to_contain_text("自己評価が4件あります")
 
 
+def test_each_file_can_be_a_task(page):
+    data = small_class().write_csv().encode()
+    files = [{"name": name, "mimeType": "text/csv", "buffer": data} for name in ("essay.csv", "talk.csv")]
+    page.locator(".flow:visible input[name=files]").first.set_input_files(files)
+    expect(page.locator(".warnings")).to_contain_text("--task file")
+    page.get_by_text("Correct the columns or the scale").click()
+    page.locator(".flow:visible select[name=task]").select_option(label="(Each file’s name)")
+    expect(page.get_by_role("cell", name="essay", exact=True).first).to_be_visible()
+
+
 def test_cancelling_ends_the_job_on_the_server(page, server):
     choose(page, pw.simulate_ratings(persons=2000, tasks=1).ratings)
     with page.expect_response("**/run") as started:

@@ -12,7 +12,7 @@ import xlsxwriter
 
 from panelwise import InputError
 from panelwise.tables import limits
-from panelwise.tables.read import read_ratings, read_table
+from panelwise.tables.read import read_ratings, read_responses, read_table
 
 CLEAN = "person,rater,score\n007,Zoë,3.5\n007,Renée,4\n012,Zoë,2\n012,Renée,1\n"
 ROWS = [("007", "Zoë", 3.5), ("007", "Renée", 4), ("012", "Zoë", 2), ("012", "Renée", 1)]
@@ -212,3 +212,37 @@ def test_a_side_table_keeps_text_and_rows(saved):
     assert reading.columns == {"person": "Student ID", "team": "Group"}
     with pytest.raises(InputError, match="no email column"):
         read_table(path, {"email": ()}, required=["email"])
+
+
+def test_a_file_for_each_task_is_pointed_out_and_can_be_read_so(saved):
+    paths = [saved(CLEAN, "essay.csv"), saved(CLEAN.replace("3.5", "3"), "report.csv")]
+    assert any("--task file" in warning for warning in read_ratings(paths).reading.warnings)
+    ratings = read_ratings(paths, task="file")
+    assert (ratings.facet("task").names, len(ratings), ratings.reading.warnings) == (
+        ["essay", "report"],
+        8,
+        (),
+    )
+
+
+def test_a_file_for_each_marker_needs_no_rater_column(saved):
+    paths = [saved("person,score\na,1\nb,2", "Hale.csv"), saved("person,score\na,3\nb,5", "Ishii.csv")]
+    assert rows(paths, rater="file") == [
+        ("a", "Hale", 1),
+        ("a", "Ishii", 3),
+        ("b", "Hale", 2),
+        ("b", "Ishii", 5),
+    ]
+    assert read_ratings(paths, rater="file").reading.warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("read", "text", "header"),
+    [
+        (read_ratings, CLEAN, "score"),
+        (read_responses, "question,respondent,answer\nq,a,yes\nq,b,no", "answer"),
+    ],
+)
+def test_a_file_with_other_headers_is_not_lost_silently(saved, read, text, header):
+    paths = [saved(text, "one.csv"), saved(text.replace(header, "given"), "two.csv")]
+    assert 'Nothing in "two.csv" was used' in read(paths).reading.warnings[0]

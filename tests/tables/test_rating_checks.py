@@ -246,3 +246,28 @@ def test_real_staff_marks(real_data):
     for name, count in [("auckland_peer", 3705), ("mooc_peer", 23)]:
         ratings = read_ratings(real_data / f"ratings/{name}.csv")
         assert len(read_staff(real_data / f"ratings/{name}.truth.csv", ratings)) == count
+
+
+@pytest.mark.parametrize("date", ["5-Apr", "04. Mai", "4月5日", "2026-04-05 00:00:00"])
+def test_a_score_that_became_a_date_is_not_read_as_its_day(date):
+    ratings = read_ratings(scored([*ONE_TO_FIVE, "5 marks", date]))
+    assert len(ratings) == len(ONE_TO_FIVE) + 1
+    assert "a date, as a spreadsheet makes" in ratings.reading.warnings[0]
+
+
+@pytest.mark.parametrize("side", ["person", "rater"])
+def test_an_address_and_its_student_number_are_one_human(side):
+    table = crossed(["s1", "s2", "s3"], ["S1", "S2", "S3"]).with_columns(pl.col(side) + "@uni.example")
+    ratings = read_ratings(table)
+    assert ratings.same_people and len(ratings) == 6
+    assert ratings.facet("rater").names == ratings.facet("person").names == sorted(set(table["person"]))
+    assert len(read_ratings(table, separate_ids=True)) == 9
+
+
+@pytest.mark.parametrize("marks", [{"score": 1}, {"score": None, "Mark": 1}])
+def test_the_models_grade_in_regrade_csv_is_never_taken_for_a_staff_mark(marks):
+    like = read_ratings(scored(ONE_TO_FIVE).rename({"score": "Grade"}))
+    listed = pl.DataFrame({"rank": 1, "person": "p3", "grade": 3.9, "low": 3, "high": 4.5, "reviews": 1})
+    assert read_staff(listed.with_columns(**marks), like, **like.reading.columns).score.tolist() == [1]
+    with pytest.raises(InputError, match="no marks of yours"):
+        read_staff(listed, like, **like.reading.columns)

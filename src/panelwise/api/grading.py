@@ -204,10 +204,7 @@ class Grading(Result):
 
     def _what_was_found(self) -> list[str]:
         summary = self.summary
-        grade, raw, margin = self._grades.select(
-            pl.col("grade", "raw_mean").mean(),
-            ((pl.col("high") - pl.col("low")) / 2).replace(0, None).median(),
-        ).row(0)
+        (grade, raw), margin = self.marking.means, self.marking.margin
         outcome = "converged" if summary["converged"] else "did NOT converge"
         evidence = " (effective draws {min_ess:,.0f}, R-hat {max_rhat:.3f})" if summary["min_ess"] else ""
         lines = [

@@ -14,15 +14,14 @@ from panelwise.classroom.points import review_totals
 from panelwise.classroom.regrade import regrade_list
 from panelwise.classroom.sheets import REVIEW, WORK
 from panelwise.classroom.staff import to_staff_standard
-from panelwise.classroom.worth import sentence, top_share, worth_adjusting
+from panelwise.classroom.worth import INSEPARABLE, sentence, top_share, worth_adjusting
 from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.grades import reliability
 from panelwise.tables.subsets import Subsets
 from panelwise.tables.text import counted
 
 _GRADE_COLUMNS = [*WORK, "grade", "low", "high", "grade_sd", "raw_mean", "raw_median", "reviews", "status"]
-_INSEPARABLE = ("no signal", "top marks")
-_FEW_MARKS = 5
+_FEW_MARKS, _NEARLY_ALL = 5, 0.9
 
 
 class Marking:
@@ -86,7 +85,7 @@ class Marking:
         """Each rater's completion and, apart from that, the quality of their reviews."""
         room = self._room
         done = reviewing.completion(self._held.reviews.select(REVIEW), room.members, room.plan, room.reviews)
-        has_signal = self.adjusting["verdict"] not in (*_INSEPARABLE, "untested")
+        has_signal = self.adjusting["verdict"] not in (*INSEPARABLE, "untested")
         return done.join(
             reviewing.quality(self._held, has_signal=has_signal), "rater", "left", maintain_order="left"
         )
@@ -102,6 +101,20 @@ class Marking:
         found = reviewing.favours(self._held)
         members = self._room.members
         return found if members.peers and not members.in_teams else found.clear()
+
+    @property
+    def means(self) -> tuple[float, float | None]:
+        """The mean grade and, if nearly all of the same works have one, the mean of their raw means."""
+        graded = self.grades.drop_nulls("grade")
+        grade, raw = graded.select(pl.col("grade", "raw_mean").mean()).row(0)
+        return grade, raw if graded["raw_mean"].count() >= _NEARLY_ALL * len(graded) else None
+
+    @property
+    def margin(self) -> float | None:
+        """Half the width of a typical interval, among the grades that are estimates."""
+        estimated = self.grades.filter(pl.col("high") > pl.col("low"))
+        margin: float | None = estimated.select(((pl.col("high") - pl.col("low")) / 2).median()).item()
+        return margin
 
     @property
     def staff_evidence(self) -> pl.DataFrame | None:
@@ -128,7 +141,7 @@ class Marking:
     def lines(self) -> list[str]:
         """A few sentences for the terminal."""
         facts = self.summary()
-        lines = [] if self.adjusting["verdict"] in _INSEPARABLE else [sentence(self.adjusting)]
+        lines = [] if self.adjusting["verdict"] in INSEPARABLE else [sentence(self.adjusting)]
         if (staff := facts["staff"]) and staff["shift"] is not None and self._room.released is None:
             lines.append(
                 f"{counted(staff['works'], 'staff mark')} moved the other grades by "
@@ -160,7 +173,7 @@ class Marking:
         return lines
 
     def warnings(self) -> list[str]:
-        warnings = [sentence(self.adjusting)] if self.adjusting["verdict"] in _INSEPARABLE else []
+        warnings = [sentence(self.adjusting)] if self.adjusting["verdict"] in INSEPARABLE else []
         if (staff := self._on_staff_standard[1]) and staff["compared"] < _FEW_MARKS:
             warnings.append(
                 f"Staff and raters both marked {counted(staff['compared'], 'work')}, which says little about "
@@ -180,16 +193,19 @@ class Marking:
         marks = works.select(*WORK, mark="grade").clear() if room.marks is None else room.marks
         marked = works.join(marks, WORK, "left", maintain_order="left")
         earlier = 0 if saved is None else saved.join(marked.drop_nulls("mark"), WORK, "anti")["mark"].count()
-        facts = {"works": len(marks) + earlier, "saved": earlier, "compared": 0}
+        unmoved = dict.fromkeys(["shift", "shift_low", "shift_high"])
+        facts: dict[str, Any] = {"works": len(marks) + earlier, "saved": earlier, "compared": 0}
         if not earlier + marked["mark"].count():
-            return works, facts | dict.fromkeys(["shift", "shift_low", "shift_high"]), None
+            return works, facts | unmoved, None
         # Where no scale is stated, a staff mark beyond the raters' scores shows that it reaches that far.
         marked = marked.join(room.ranges, "task", "left", maintain_order="left").with_columns(
             floor=pl.min_horizontal("floor", pl.col("mark").min().over("task")),
             ceiling=pl.max_horizontal("ceiling", pl.col("mark").max().over("task")),
         )
         moved, found, evidence = to_staff_standard(marked, saved)
-        return moved.select(works.columns), facts | {name: round(found[name], 4) for name in found}, evidence
+        facts |= {name: round(found[name], 4) for name in found}
+        # With every work marked, there are no other grades to move.
+        return moved.select(works.columns), facts if marked["mark"].has_nulls() else facts | unmoved, evidence
 
     @cached_property
     def _students(self) -> pl.DataFrame:

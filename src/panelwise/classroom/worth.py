@@ -11,6 +11,8 @@ from panelwise.ratings.prediction import Floats
 from panelwise.tables.ratings import Ratings
 from panelwise.tables.reading import Facet
 
+INSEPARABLE = ("no signal", "top marks")
+"""The verdicts under which grades should not be ranked."""
 _Z90 = 1.6449
 _FEWEST_WORKS = 5
 _CLEAR_SIGNAL = 0.7

@@ -49,6 +49,32 @@ def respelled(column: Column, names: list[str]) -> Column:
     return column.renamed([text if text in exact else spelling.get(key, text) for text, key in pairs])
 
 
+def matched_by_address(rater: Column, person: Column, ledger: Ledger) -> Column:
+    """The raters under the persons' ids, where a form took one's address and had the other's number typed."""
+    has_addresses = ["@" in "".join(column.values) for column in (rater, person)]
+    if has_addresses[0] == has_addresses[1]:
+        return rater
+    raters, persons = (
+        dict(zip(id_keys([name.partition("@")[0] for name in names]), names, strict=True))
+        for names in (rater.used(), person.used())
+    )
+    twins = {raters[key]: persons[key] for key in raters.keys() & persons.keys() if key}
+    # With two domains, one mailbox's name may be two people's.
+    is_one_each = len(raters) == len(rater.used()) and len(persons) == len(person.used())
+    if (
+        not is_one_each
+        or 2 * len(twins) <= min(len(raters), len(persons))
+        or all(a == b for a, b in twins.items())
+    ):
+        return rater
+    example = min(name for name in twins if name != twins[name])
+    ledger.notes.append(
+        f"Addresses are matched with ids by the part before the @, as {quoted(example)} with "
+        f"{quoted(twins[example])}. If they are different people, give --separate-ids."
+    )
+    return rater.map(lambda name: twins.get(name, name))
+
+
 def warn_of_lost_zeros(column: Column, ledger: Ledger) -> None:
     padded = [text for text in column.values if text[:1] == "0" and text[1:].isdecimal()]
     names = set(column.values) if padded else set()

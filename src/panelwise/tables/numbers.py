@@ -19,6 +19,11 @@ _NUMBER_LAST = re.compile(
     rf"(?P<unit>[^\W\d]\D*?) ?[(\[](?P<digits>{_DIGITS})(?: ?点| ?points?| ?pts?)?[)\]]"
 )
 _RANGE = re.compile(r"[\d.]+ ?(?:[-~〜]|to|or|か) ?[\d.]+\D*")
+# A spreadsheet turns 4/5 into 5-Apr or 4-May, which would pass for a number with a label.
+_DATE = re.compile(
+    r"\d\d?(-|\. ?)(jan|feb|mar|mrz|apr|ma[yi]|ju[nl]|aug|sept?|o[ck]t|nov|de[cz])\.?"
+    r"|\d\d?月\d\d?日|\d{4}-\d\d-\d\d([ t][0:.]+)?"
+)
 _EITHER_MARK = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = {
     "point": re.compile(r"[-+]?\d{1,3}(?:,\d{2,3})*,\d{3}(?:\.\d+)?"),
@@ -45,10 +50,12 @@ class Numbers:
         cells = self.cells.take(absent).in_order()
         rows, header = rows[absent], header if isinstance(header, str) else header.take(absent)
         marked, ranged = cells.where(is_missing), cells.where(lambda text: _RANGE.fullmatch(_plain(text)))
+        dated = cells.where(lambda text: _DATE.fullmatch(_plain(text)))
         ledger.drop(cells.blank, rows, header, cells, "blank")
         ledger.drop(marked & ~cells.blank, rows, header, cells, "marked as missing")
         ledger.drop(ranged, rows, header, cells, "a range, not one number", warn=noun)
-        ledger.drop(~marked & ~ranged, rows, header, cells, "not a number", warn=noun)
+        ledger.drop(dated, rows, header, cells, "a date, as a spreadsheet makes of 4/5", warn=noun)
+        ledger.drop(~marked & ~ranged & ~dated, rows, header, cells, "not a number", warn=noun)
 
 
 def looks_numeric(text: str) -> bool:
@@ -115,7 +122,8 @@ def _split(text: str) -> tuple[str, str] | None:
     """The digits, and what stands beside them."""
     if len(text) > 200:
         return None
-    text = _plain(text)
+    if _DATE.fullmatch(text := _plain(text)):
+        return None
     match = _NUMBER_FIRST.fullmatch(text) or _NUMBER_LAST.fullmatch(text)
     return (re.sub("[ ']", "", match["digits"]), match["unit"] or "") if match else None
 

@@ -40,7 +40,7 @@ class RatingOptions(FileOptions, total=False):
     score
         The column of scores, or several with commas between.
     task
-        The column of assignments.
+        The column of assignments, or the word file if each file is one.
     criterion
         The column of rubric rows.
     time

@@ -7,7 +7,13 @@ import polars as pl
 
 from panelwise.errors import InputError
 from panelwise.tables.column import Floats, Mask, joint_key, run_starts
-from panelwise.tables.ids import are_same_people, one_spelling, rates_self, warn_of_lost_zeros
+from panelwise.tables.ids import (
+    are_same_people,
+    matched_by_address,
+    one_spelling,
+    rates_self,
+    warn_of_lost_zeros,
+)
 from panelwise.tables.ledger import Ledger
 from panelwise.tables.marks import IDS, Marks
 from panelwise.tables.numbers import read_numbers
@@ -16,6 +22,7 @@ from panelwise.tables.ratings import Ratings
 from panelwise.tables.roles import TOTAL, bare_key
 from panelwise.tables.scales import parse_scale
 from panelwise.tables.scores import Scales, off_scale, read_scores, scales_of, stray_scores
+from panelwise.tables.several_files import warn_of_merged_tasks, warn_of_unused_files
 from panelwise.tables.text import counted, quoted
 from panelwise.tables.times import as_numbers, read_times
 
@@ -75,7 +82,8 @@ class Sieve:
         if self.options.get("separate_ids"):
             people = [one_spelling([column], self.ledger)[0] for column in people]
         else:
-            people = one_spelling(people, self.ledger)
+            person, rater = one_spelling(people, self.ledger)
+            people = [person, matched_by_address(rater, person, self.ledger)]
         columns["person"], columns["rater"] = people
         for role in ("task", "criterion", *self.marks.further):
             [columns[role]] = one_spelling([columns[role]], self.ledger)
@@ -218,6 +226,8 @@ def checked_ratings(marks: Marks, options: RatingOptions, ledger: Ledger, must_v
             "are not the scores, name their column with --score.",
             column=sieve.marks["header"][0] if len(sieve.marks["header"].used()) == 1 else "",
         )
+    warn_of_unused_files(marks.rows, sieve.marks.rows, ledger)
+    warn_of_merged_tasks(sieve.marks, ledger)
     return sieve.ratings(scales, same_people)
 
 

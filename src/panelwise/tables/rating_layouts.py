@@ -15,6 +15,7 @@ from panelwise.tables.options import RatingOptions
 from panelwise.tables.roles import ANYONE, Roles, bare_key, ranks, role_ranks
 from panelwise.tables.rows import data_rows
 from panelwise.tables.scales import scale_in_header
+from panelwise.tables.several_files import with_file_column
 from panelwise.tables.text import folded, header_key, quoted
 from panelwise.tables.wide import Wide
 
@@ -24,7 +25,7 @@ _RESERVED = (*IDS, "score", "header", "time", "weight", "run")
 
 def find_marks(grid: Grid, options: RatingOptions, ledger: Ledger, *, staff: bool = False) -> Marks:
     """One mark for each score cell. Staff marks need no rater."""
-    grid = _unfold_slots(grid, ledger)
+    grid = _unfold_slots(with_file_column(grid, options, ledger), ledger)
     roles = Roles(grid, ledger)
     score_columns = _named_scores(roles, options)
     further = _assign(grid, roles, options, ledger, wide=bool(score_columns), staff=staff)

@@ -27,7 +27,7 @@ from panelwise.tables.responses import Responses
 from panelwise.tables.roles import Roles, bare_key
 from panelwise.tables.sources import Source as Source
 from panelwise.tables.sources import load
-from panelwise.tables.staff import checked_staff
+from panelwise.tables.staff import checked_staff, without_our_grades
 from panelwise.tables.text import id_key, is_missing, quoted
 
 
@@ -76,6 +76,7 @@ def read_staff(source: Source, like: Ratings, **options: Unpack[RatingOptions]) 
     options = checked(given, RatingOptions)
     found, ledger = load(source, options, like.reading.columns.values())
     if isinstance(found, Grid):
+        found = without_our_grades(found, ledger)
         roles = Roles(found, ledger)
         for role in ("person", "rater", "score", "task", "criterion", "time", "weight"):
             name = given.pop(role, None)

@@ -16,6 +16,7 @@ from panelwise.tables.options import ResponseOptions
 from panelwise.tables.predictions import agreeing, declared_options, predicted_shares, unclear_share
 from panelwise.tables.rankings import are_rankings, check_rankings, listed_options
 from panelwise.tables.responses import Responses
+from panelwise.tables.several_files import warn_of_unused_files
 from panelwise.tables.text import counted, header_key, is_missing, listed, quoted, yes_no
 from panelwise.tables.times import as_numbers, read_times
 from panelwise.tables.votes import Votes
@@ -26,6 +27,7 @@ def checked_responses(votes: Votes, options: ResponseOptions, ledger: Ledger) ->
     share_of = options.get("share_of")
     if share_of not in (None, "yes", "agree"):
         raise InputError(f"--share-of must be yes or agree, not {quoted(str(share_of))}.")
+    rows = votes.rows
     for role in ("question", "respondent"):
         votes = _without(votes, votes[role].blank, f"no {role}", ledger, warn="response")
         [votes.columns[role]] = one_spelling([votes[role]], ledger)
@@ -41,6 +43,7 @@ def checked_responses(votes: Votes, options: ResponseOptions, ledger: Ledger) ->
     if "answer" in votes.columns and not ranked:
         _tidy_answers(votes, share_of, ledger)
     votes = _without(votes, votes.filled() == 0, "no answer", ledger, told=answered)
+    warn_of_unused_files(rows, votes.rows, ledger)
     votes = _one_each(votes, ranked, options.get("dates"), ledger)
     question, respondent = (votes[role].in_order() for role in ("question", "respondent"))
     votes.columns.update(question=question, respondent=respondent)

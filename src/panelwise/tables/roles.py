@@ -85,6 +85,7 @@ COMMENT = re.compile(
 _ABOUT_THE_ROW = re.compile(
     r"(row|index|no|number|unnamed\d*|age|sex|gender|year|class|section|group|cohort|room|rank|status|seed|sd|"
     r"(first|last|sur|given|family)name|(start|end|lastmodified)(time|date)|duration\w*|latency\w*|\w*tokens|"
+    r"minutes|seconds|time(spent|taken)|所要時間|文?字数|"
     r"temperature|cost|words|wordcount|max(imum)?(score|points)?|outof|番号|年齢|性別|学年|組|クラス|"
     r"グループ|順位|満点|開始時刻|最終変更時刻|メール(アドレス)?)?"
 )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from panelwise.tables.column import Column, Floats, joint_key
+from panelwise.tables.grid import Grid
 from panelwise.tables.ids import respelled
 from panelwise.tables.ledger import Ledger
 from panelwise.tables.marks import Marks, Scale
@@ -12,7 +13,27 @@ from panelwise.tables.ratings import Ratings
 from panelwise.tables.roles import TOTAL, bare_key
 from panelwise.tables.scales import scale_in_header
 from panelwise.tables.scores import Scales, off_scale
-from panelwise.tables.text import counted, listed, quoted
+from panelwise.tables.text import counted, header_key, listed, quoted
+
+_ESTIMATES = {"grade", "low", "high", "reviews"}
+_BESIDE_THEM = {"rank", "reason", "status", "gradesd", "rawmean", "rawmedian", "peergrade", "released"}
+
+
+def without_our_grades(grid: Grid, ledger: Ledger) -> Grid:
+    """In a copy of regrade.csv or grades.csv, the model's grade must never pass for the staff's mark."""
+    keys = list(map(header_key, grid.headers))
+    if not _ESTIMATES.issubset(keys):
+        return grid
+    # The marks may be beside an empty score column, under the criteria's names.
+    kept = [
+        at for at, key in enumerate(keys) if key not in _ESTIMATES | _BESIDE_THEM and not grid[at].blank.all()
+    ]
+    if {keys[at] for at in kept} <= {"person", "task", "team", "name", "note", "frozen"}:
+        raise ledger.error(
+            'it has no marks of yours, since "grade" holds the model\'s own. Put yours in a column headed '
+            '"score".'
+        )
+    return grid.select(kept)
 
 
 def checked_staff(marks: Marks, like: Ratings, options: RatingOptions, ledger: Ledger) -> Ratings:

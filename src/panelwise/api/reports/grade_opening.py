@@ -8,13 +8,13 @@ import polars as pl
 from panelwise.api.grading import Grading
 from panelwise.api.reports.shared import begin, left_out
 from panelwise.classroom.sheets import WORK
+from panelwise.classroom.worth import INSEPARABLE
 from panelwise.report.language import Words, excerpt
 from panelwise.report.moves import reasons, strictness, with_moves
 from panelwise.report.order import furthest_first, labels
 from panelwise.report.page import Opening
 from panelwise.report.table import translated
 
-_INSEPARABLE = ("no signal", "top marks")
 # The command's warnings that the alerts say in the report's own language.
 _RESTATED = (
     "The fit did not converge",
@@ -28,14 +28,12 @@ _EXPLAINED: WeakKeyDictionary[Grading, pl.DataFrame] = WeakKeyDictionary()
 
 def opening(fit: Grading, words: Words) -> Opening:
     summary, grades = fit.summary, fit.marking.grades
-    estimated = grades.filter(pl.col("high") > pl.col("low"))
-    margin = estimated.select(((pl.col("high") - pl.col("low")) / 2).median()).item()
+    (mean, raw), margin = fit.marking.means, fit.marking.margin
     verdict, reliability = summary["adjusting"]["verdict"], summary["reliability"]
     standing = "firm" if reliability >= _RELIABLE else "fair" if reliability >= _ROUGH else "rough"
-    standing = "unconverged" if not summary["converged"] else verdict if verdict in _INSEPARABLE else standing
+    standing = "unconverged" if not summary["converged"] else verdict if verdict in INSEPARABLE else standing
     count = grades["grade"].count()
     found = begin(fit, "grade", words(f"grade.headline.{standing}", count=count), words)
-    mean, raw = grades.select(pl.col("grade", "raw_mean").mean()).row(0)
     found.figures = [
         (f"{grades['person'].n_unique():,}", words("figure.persons", **summary)),
         (f"{mean:,.2f}", words("figure.mean", raw=raw)),
@@ -44,7 +42,7 @@ def opening(fit: Grading, words: Words) -> Opening:
     ]
     adjusting = words(f"grade.adjusting.{verdict}", **summary["adjusting"])
     adjusting += words("grade.adjusting.other") * summary["adjusting"]["of_other_grades"]
-    (found.alerts if verdict in _INSEPARABLE else found.findings).append(adjusting)
+    (found.alerts if verdict in INSEPARABLE else found.findings).append(adjusting)
     if len(fit.subsets) > 1:
         found.alerts.append(words("grade.subsets", count=len(fit.subsets)))
     found.warnings = [warning for warning in found.warnings if not warning.startswith(_RESTATED)]

@@ -67,7 +67,8 @@ function columnLines(flow, { name }) {
   const found = !(name in flow.settings) && flow.preview?.summary?.columns[name];
   const first = ["", found ? t("choice.found", { found }) : t("choice.auto")];
   const inTitles = flow.command === "grade" && name === "person" ? [["title", t("choice.title")]] : [];
-  return [first, ...same(flow.preview?.headers), ...inTitles];
+  const byFile = flow.command === "grade" && flow.files.length > 1 && ["person", "rater", "task", "criterion"].includes(name);
+  return [first, ...same(flow.preview?.headers), ...inTitles, ...(byFile ? [["file", t("choice.file")]] : [])];
 }
 
 function choiceLines(_, { name, choices }) {
