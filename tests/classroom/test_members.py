@@ -119,3 +119,9 @@ def test_a_roster_row_with_no_task_stands_for_every_task(room, frame):
     ratings = frame("person,task,rater,score", "a,t1,x,3", "a,t2,x,2")
     table = room(ratings, roster=frame("person,task,submitted", "a,t1,yes", "b,,no")).members.table
     assert table["submitted"].to_list() == [True, None, False, False]
+
+
+def test_a_teacher_who_assessed_in_canvas_is_no_student(room):
+    members = room("tests/tables/samples/canvas_api.rubric.json").members
+    assert "6000" in members.ratings.facet("rater").names
+    assert members.names == ["7001", "7002", "7003", "7004"]

@@ -271,3 +271,14 @@ def test_the_models_grade_in_regrade_csv_is_never_taken_for_a_staff_mark(marks):
     assert read_staff(listed.with_columns(**marks), like, **like.reading.columns).score.tolist() == [1]
     with pytest.raises(InputError, match="no marks of yours"):
         read_staff(listed, like, **like.reading.columns)
+
+
+def test_ids_that_a_spreadsheet_shortened_are_refused():
+    with pytest.raises(InputError, match="has lost digits"):
+        read_ratings(scored([1, 2], rater=["2.0261E+11", "2.0262E+11"]))
+
+
+@pytest.mark.parametrize(("weights", "warns"), [(["30%", "70%"] * 2, True), ([1, 1, 2, 2], False)])
+def test_weights_that_follow_the_criteria_point_to_criterion_weights(weights, warns):
+    ratings = read_ratings(scored([1, 2, 3, 4], criterion=list("abab"), weight=weights))
+    assert any("--criterion-weights" in warning for warning in ratings.reading.warnings) == warns

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -136,3 +137,42 @@ def test_a_form_sent_again_and_again_is_no_correction(saved):
 def test_feedback_is_a_criterion_only_where_it_is_scored(saved):
     text = "person,rater,Idea,Feedback quality,Comments\na,x,4,5,2 typos\nb,x,3,2,\nc,x,1,1,"
     assert read_ratings(saved(text)).facet("criterion").names == ["Idea", "Feedback quality"]
+
+
+def rubric(**more):
+    scores = np.random.default_rng(1).integers(1, 6, (30, 3))
+    return pd.DataFrame(scores, columns=list("ABC")).assign(person=range(100, 130), rater="x", **more)
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"Result": lambda t: t.A + t.B},
+        {"Final": lambda t: (0.5 * t.A + 0.3 * t.B + 0.2 * t.C).round(1)},
+        {"Total": lambda t: t.A + t.B + t.C, "Pct": lambda t: (t.Total / 0.15).round().astype(str) + "%"},
+        {"All": lambda t: t.A + t.B + t.C, "Note 1-5": lambda t: (t.All / 3).round(2)},
+    ],
+)
+def test_a_column_worked_out_from_the_others_is_no_criterion(more):
+    for table in rubric(**more), rubric(**more).iloc[:, ::-1]:
+        ratings = read_ratings(table)
+        assert ratings.facet("criterion").names == ["A", "B", "C"]
+        assert "worked out from the other scores" in ratings.reading.warnings[0]
+
+
+def test_an_overall_judgement_and_a_copied_score_are_criteria():
+    table = rubric(Overall=lambda t: ((t.A + t.B + t.C) / 3).round(), D=lambda t: t.A, E=lambda t: t.A)
+    assert len(read_ratings(table).facet("criterion")) == 6
+
+
+def test_criteria_that_agree_closely_on_a_long_scale_all_count():
+    generator = np.random.default_rng(1)
+    scores = (generator.normal(60, 25, (30, 1)) + generator.normal(0, 0.8, (30, 4))).round().clip(1)
+    table = rubric(**dict(zip("ABCD", scores.T, strict=True)))
+    assert len(read_ratings(table).facet("criterion")) == 4
+
+
+def test_a_peer_beside_a_name_may_be_either(saved):
+    path = saved("Name,Peer name,score\na,b,1\nb,a,2")
+    assert "other way round" in read_ratings(path).reading.warnings[0]
+    assert read_ratings(path, person="Peer name", rater="Name").reading.warnings == ()

@@ -112,7 +112,8 @@ def _named_works(ratings: Ratings) -> pl.DataFrame:
     """The works that were rated, those whose ratings were all left out, and those of students who rated."""
     works = [ratings.table.select(WORK).unique(), _unrated(ratings)]
     if ratings.same_people:
-        works.append(ratings.table.select(person="rater", task="task").unique())
+        raters = ratings.table.select(person="rater", task="task").unique()
+        works.append(raters.filter(~pl.col("person").is_in(sorted(ratings.teachers))))
     return pl.concat(works).unique()
 
 

@@ -13,6 +13,7 @@ from panelwise.tables.text import counted, id_keys, quoted
 
 # Counts whose highest numbers are this close may be one class.
 _ABOUT_THE_SAME = 0.75
+_SHORTENED = re.compile(r"\d([.,]\d{1,8})?E\+1\d")
 
 
 def one_spelling(columns: Sequence[Column], ledger: Ledger) -> list[Column]:
@@ -75,7 +76,13 @@ def matched_by_address(rater: Column, person: Column, ledger: Ledger) -> Column:
     return rater.map(lambda name: twins.get(name, name))
 
 
-def warn_of_lost_zeros(column: Column, ledger: Ledger) -> None:
+def check_for_lost_digits(column: Column, ledger: Ledger) -> None:
+    """A spreadsheet takes ids for numbers: it drops leading zeros, and shortens long ones."""
+    if shortened := [text for text in column.values if "E+" in text and _SHORTENED.fullmatch(text)]:
+        raise ledger.error(
+            f"the id {quoted(min(shortened))} has lost digits, so different people may now share it. Save "
+            "the original as xlsx, or format its ids as text."
+        )
     padded = [text for text in column.values if text[:1] == "0" and text[1:].isdecimal()]
     names = set(column.values) if padded else set()
     if twins := sorted(text for text in padded if text.lstrip("0") in names):

@@ -31,6 +31,7 @@ class Marks:
     model: str | None = None
     anchors: pl.DataFrame | None = None
     names: dict[str, str] = field(default_factory=dict)
+    teachers: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, roles: Sequence[str], records: Sequence[tuple[int, Sequence[str]]]) -> "Marks":

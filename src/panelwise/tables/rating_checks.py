@@ -9,10 +9,10 @@ from panelwise.errors import InputError
 from panelwise.tables.column import Floats, Mask, joint_key, run_starts
 from panelwise.tables.ids import (
     are_same_people,
+    check_for_lost_digits,
     matched_by_address,
     one_spelling,
     rates_self,
-    warn_of_lost_zeros,
 )
 from panelwise.tables.ledger import Ledger
 from panelwise.tables.marks import IDS, Marks
@@ -88,7 +88,7 @@ class Sieve:
         for role in ("task", "criterion", *self.marks.further):
             [columns[role]] = one_spelling([columns[role]], self.ledger)
         for column in people:
-            warn_of_lost_zeros(column, self.ledger)
+            check_for_lost_digits(column, self.ledger)
 
     def apply_weights(self) -> None:
         if "weight" not in self.marks.columns:
@@ -103,6 +103,12 @@ class Sieve:
             )
             raise self.ledger.error(problem, self.marks.rows[bad.argmax()], header)
         self.numbers["weight"] = weight
+        criteria = self.marks["criterion"]
+        if len(cells.used()) > 1 and len(np.unique(joint_key(criteria, cells))) == len(criteria.used()):
+            self.ledger.warnings.append(
+                f"{quoted(header)} differs only by criterion, but it says how far to trust a score and does "
+                "not multiply its points. To weight the criteria in the grade, give --criterion-weights."
+            )
         self.drop(weight == 0, "switched off by a weight of 0")
 
     def times(self) -> pl.Series | None:
@@ -196,6 +202,7 @@ class Sieve:
             self.stated.words,
             marks.names,
             pl.DataFrame(sorted(self.left_out), {"person": pl.String, "task": pl.String}, orient="row"),
+            marks.teachers,
         ).with_facets({role: column.facet() for role, column in ids.items()})
 
 

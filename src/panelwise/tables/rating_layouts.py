@@ -39,6 +39,7 @@ def find_marks(grid: Grid, options: RatingOptions, ledger: Ledger, *, staff: boo
     if is_log:
         grid = judges.without_failures(grid, roles, ledger)
     ledger.columns.update(roles.headers())
+    _warn_of_peer(ledger, options)
 
     if "score" in roles:
         roles.require(["person"] if staff else ["person", "rater"])
@@ -58,6 +59,17 @@ def find_marks(grid: Grid, options: RatingOptions, ledger: Ledger, *, staff: boo
     if grid.origin == "form" and "run" not in roles and "time" not in options:
         marks.repeats = "resubmitted"
     return marks
+
+
+def _warn_of_peer(ledger: Ledger, options: RatingOptions) -> None:
+    """Beside a plain "Name", a peer may as well be the one who was rated."""
+    person, rater = (ledger.columns.get(role, "") for role in ("person", "rater"))
+    guessed = "person" not in options and "rater" not in options
+    if guessed and bare_key(rater) in ranks("peer") and bare_key(person) in ranks(ANYONE):
+        ledger.warnings.append(
+            f"{quoted(rater)} is taken for the rater, and {quoted(person)} for whose work it is. If it is "
+            "the other way round, name both with --person and --rater."
+        )
 
 
 def _scales_in_names(criteria: list[str]) -> dict[tuple[str, str], Scale]:

@@ -40,6 +40,8 @@ class Ratings:
         default_factory=pl.Schema({"person": pl.String, "task": pl.String}).to_frame
     )
     """The person and task, as typed, of each work that had a rating left out. It may have no other."""
+    teachers: frozenset[str] = frozenset()
+    """The raters whom an export shows not to be students."""
     _facets: dict[str, Facet] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def facet(self, column: str) -> Facet:

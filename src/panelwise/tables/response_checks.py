@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from panelwise.errors import InputError
 from panelwise.tables.choices import Choices, find_choices
 from panelwise.tables.column import Column, Floats, Mask, joint_key, run_starts
-from panelwise.tables.ids import one_spelling, respelled, warn_of_lost_zeros
+from panelwise.tables.ids import check_for_lost_digits, one_spelling, respelled
 from panelwise.tables.ledger import Ledger
 from panelwise.tables.options import ResponseOptions
 from panelwise.tables.predictions import agreeing, declared_options, predicted_shares, unclear_share
@@ -31,7 +31,7 @@ def checked_responses(votes: Votes, options: ResponseOptions, ledger: Ledger) ->
     for role in ("question", "respondent"):
         votes = _without(votes, votes[role].blank, f"no {role}", ledger, warn="response")
         [votes.columns[role]] = one_spelling([votes[role]], ledger)
-        warn_of_lost_zeros(votes[role], ledger)
+        check_for_lost_digits(votes[role], ledger)
     asked = votes["question"].used()
     ranked = are_rankings(votes)
     items = {}

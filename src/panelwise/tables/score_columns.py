@@ -5,7 +5,7 @@ import re
 import numpy as np
 import polars as pl
 
-from panelwise.tables.column import Column
+from panelwise.tables.column import Column, Floats
 from panelwise.tables.formats import forms
 from panelwise.tables.grid import Grid
 from panelwise.tables.ledger import Ledger
@@ -14,9 +14,12 @@ from panelwise.tables.options import RatingOptions
 from panelwise.tables.roles import COMMENT, TOTAL, Roles, bare_key, describes_the_row
 from panelwise.tables.scales import parse_scale
 from panelwise.tables.scores import ask_for_words
-from panelwise.tables.text import folded, id_key, is_missing, yes_no
+from panelwise.tables.text import folded, id_key, is_missing, listed, yes_no
 
 _LONG_NUMBER = re.compile(r"\d{5,}|0\d{2,}")  # Such as a student number.
+_MOST_COLUMNS, _MOST_ROWS = 40, 2_000
+# As a share of a column's SD.
+_ROUNDING = 0.05
 
 
 def score_columns(grid: Grid, roles: Roles, options: RatingOptions, ledger: Ledger) -> list[int]:
@@ -41,10 +44,14 @@ def score_columns(grid: Grid, roles: Roles, options: RatingOptions, ledger: Ledg
     totals = [
         at for at in places if TOTAL.fullmatch(bare_key(grid.asked(at))) and grid.headers[at] not in people
     ]
-    if len(places) > 3 and not totals and _is_sum([grid[place] for place in places]):
-        totals = places[-1:]
     if len(totals) == len(places):
         totals = totals[1:]
+    if computed := _computed(grid, [place for place in places if place not in totals]):
+        ledger.warnings.append(
+            f"Left out as worked out from the other scores: {listed(grid.headers[at] for at in computed)}. "
+            "To count it, list every score column in --score."
+        )
+    totals += computed
     for place in totals:
         ledger.drop_one(None, grid.headers[place], "", "a total, not a criterion")
     return [place for place in places if place not in totals]
@@ -85,8 +92,35 @@ def _few_words(column: Column) -> bool:
     return bool(said) and max(map(len, said)) <= 40
 
 
-def _is_sum(columns: list[Column]) -> bool:
-    """Whether the last column adds up the others."""
-    numbers = np.array([column.series().cast(pl.Float64, strict=False).to_numpy() for column in columns])
-    whole = numbers[:, ~np.isnan(numbers).any(axis=0)]
-    return len(np.unique(whole[-1])) > 2 and bool(np.allclose(whole[:-1].sum(axis=0), whole[-1]))
+def _computed(grid: Grid, places: list[int]) -> list[int]:
+    """The columns that are a sum, mean or percentage of the others, whatever they are called."""
+    if not 2 < len(places) <= _MOST_COLUMNS:
+        return []
+    texts = (
+        grid[place].series().head(_MOST_ROWS).str.strip_suffix("%").str.replace(",", ".") for place in places
+    )
+    numbers = np.column_stack([text.cast(pl.Float64, strict=False) for text in texts])
+    numbers = np.unique(numbers[(np.abs(numbers) < 1e100).all(axis=1)], axis=0)
+    # A few rows can be fitted by chance, so among them only a plain sum at the end counts.
+    if len(numbers) < 2 * len(places) + 2:
+        adds_up = np.allclose(numbers[:, :-1].sum(axis=1), numbers[:, -1])
+        return places[-1:] * bool(adds_up and len(places) > 3 and len(np.unique(numbers[:, -1])) > 2)
+    kept = list(range(len(places)))
+    # The second pass finds a rounded mean that an exact total beside it had obscured.
+    for column in 2 * kept[::-1]:
+        others = [at for at in kept if at != column]
+        if column in kept and _follows(numbers[:, column], numbers[:, others]):
+            kept = others
+    return [place for at, place in enumerate(places) if at not in kept]
+
+
+def _follows(column: Floats, others: Floats) -> bool:
+    """Whether, but for rounding, the column is a weighted sum of two or more others."""
+    weights, slack = np.linalg.lstsq(others, column)[0], _ROUNDING * column.std()
+    parts, error = weights * others.std(axis=0), np.sqrt(np.mean((others @ weights - column) ** 2))
+    # A criterion is the total less the rest, and one of several identical columns is a mean of the rest.
+    is_copy = (others == column[:, None]).all(axis=0).any()
+    # Rounding to a whole number errs by 0.29. Raters who agree closely on a long scale err by more.
+    return bool(
+        error < min(slack, 0.35) and parts.min() > -slack and np.sum(parts > slack) > 1 and not is_copy
+    )

@@ -89,6 +89,8 @@ def _join(records: Records, ledger: Ledger) -> Marks:
     ledger.notes.append("Read as Canvas rubric assessments. People go by their Canvas user ids.")
     marks = Marks.of(["person", "task", "criterion", "rater", "score", "header"], found)
     marks.scales, marks.same_people = scales, True
+    students = {_text(review[role]) for review in reviews.values() for role in ("user_id", "assessor_id")}
+    marks.teachers = frozenset(marks["rater"].used()).difference(students)
     return marks
 
 
