@@ -218,3 +218,10 @@ def test_an_unusable_answer_is_listed_once(read, good, bad):
     dropped = read(f"{HEAD}\nq,a,{good}\nq,b,{bad}\nq,c,").reading.dropped
     assert dropped["row"].to_list() == [3, 4]
     assert (dropped["reason"] == "no answer").to_list() == [False, True]
+
+
+@pytest.mark.parametrize(("unit", "warns"), [("", True), ("0", False), ("%", False)])
+def test_shares_out_of_ten_are_not_taken_for_percentages_silently(read, unit, warns):
+    rows = [f"q,r{at},{at % 2},{at % 9 + 1}{unit}" for at in range(20)]
+    warnings = read("\n".join([f"{HEAD},predicted_share", *rows])).reading.warnings
+    assert any("out of 10" in warning for warning in warnings) == warns

@@ -8,10 +8,12 @@ import numpy as np
 from panelwise.tables.column import Column, Floats, Mask
 from panelwise.tables.grid import Grid
 from panelwise.tables.ledger import Ledger
-from panelwise.tables.numbers import read_numbers
+from panelwise.tables.numbers import looks_numeric, read_numbers
 from panelwise.tables.text import counted, listed, quoted
 
 _WHOLE = {"%": 100.0, "percent": 100.0, "パーセント": 100.0, "割": 10.0, "/100": 100.0, "out of 100": 100.0}
+# So many whole numbers, all this low, may be no percentages.
+_MANY, _LOW = 20, 0.4
 _ROUGHLY = re.compile(r"\s*(くらい|ぐらい|程度|ほど|or so)$")
 _MAGNITUDE = re.compile(r"(k|m|b|bn|mn|thousand|million|billion)\b|[千万億]|/|out of")
 
@@ -20,7 +22,15 @@ def read_quantity(grid: Grid, place: int, role: str, decimal: str | None, ledger
     """The column's estimates or, for any other role, its fractions. What is unreadable is NaN, and listed."""
     if role.endswith("estimate"):
         return _estimates(grid, place, decimal, ledger)
-    return read_fractions(grid, [place], decimal, ledger).ravel()
+    fractions = read_fractions(grid, [place], decimal, ledger).ravel()
+    given = fractions[~np.isnan(fractions)]
+    is_low = role != "confidence" and len(given) >= _MANY and 0 < given.max() <= _LOW
+    if is_low and all(map(str.isdecimal, filter(looks_numeric, grid[place].values))):
+        ledger.warnings.append(
+            f"{ledger.place(None, grid.headers[place])} is read as percentages, but none is above "
+            f"{given.max():.0%}. If they count people or are out of 10, make them percentages."
+        )
+    return fractions
 
 
 def read_fractions(
