@@ -26,7 +26,8 @@ def category_probabilities(link: Link, location: Floats, slope: Floats, steps: F
 
 def stretch(model: Model, steps: Floats, step_scale: Floats) -> Floats:
     """Each row of steps, spread as widely as its rater spreads them."""
-    pivot = steps[:, [steps.shape[1] // 2]] if model.pivoted else 0.0
+    middle = steps.shape[1] // 2
+    pivot = steps[:, middle : middle + 1] if model.pivoted else 0.0
     return np.asarray(pivot + (steps - pivot) * step_scale[:, None])
 
 
