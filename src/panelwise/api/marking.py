@@ -76,8 +76,8 @@ class Marking:
         at_top, estimates = top_share(self._room.ratings, self._room.items), self._estimates
         # JMLE does not shrink, so its reliability is no evidence of signal.
         facts = worth_adjusting(held, at_top, reliability(self.peer_grades) if estimates.fit else 0.0)
-        # The test is of grades that are drawn towards the class, each work on its own.
-        other = estimates.fit is None or estimates.pools_tasks
+        # The test stands in for auto: each work on its own, and a review as one piece of evidence.
+        other = estimates.design.model.name != "auto" or estimates.pools_tasks
         return facts | {"of_other_grades": other and facts["verdict"] in ("helps", "same", "hurts")}
 
     @cached_property
