@@ -13,7 +13,6 @@ from panelwise.api.marking import Marking
 from panelwise.api.result import Result
 from panelwise.api.terminal import aligned, reading_lines
 from panelwise.errors import InputError
-from panelwise.ratings.declaration import PERSON, WORK
 from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.grades import reliability
 from panelwise.ratings.inference_data import to_arviz
@@ -36,6 +35,9 @@ class Grading(Result):
         self._inputs += [*classroom.inputs, *estimation.inputs]
         self.estimates, self.classroom, self.estimation, self.seed = estimates, classroom, estimation, seed
         self.ratings = classroom.ratings
+        self._saved_staff, self._staff_warnings = estimation.saved_staff(self.ratings, classroom.weights)
+        self.comparison = estimation.comparison(self.ratings, seed)
+        """With `compare`, the result that the function of that name gives for the fitted ratings."""
 
     @property
     def grades(self) -> Any:
@@ -85,7 +87,7 @@ class Grading(Result):
     @cached_property
     def marking(self) -> Marking:
         """The teacher's tables, always as Polars frames, and the facts behind them."""
-        return Marking(self.estimates, self.classroom, self.subsets)
+        return Marking(self.estimates, self.classroom, self.subsets, self._saved_staff)
 
     @cached_property
     def diagnosis(self) -> Diagnosis:
@@ -124,9 +126,14 @@ class Grading(Result):
             **self.diagnosis.summary(),
             "warnings": [
                 *cautions(
-                    self.estimates, self.subsets, self.classroom.items, scoring=self.estimation.is_scoring
+                    self.estimates,
+                    self.marking.peer_grades,
+                    self.subsets,
+                    self.classroom,
+                    scoring=self.estimation.is_scoring,
                 ),
                 *self.estimates.warnings(),
+                *self._staff_warnings,
                 *self.marking.warnings(),
                 *self.reading.warnings,
             ],
@@ -143,11 +150,13 @@ class Grading(Result):
             **self.marking.tables(),
             **self.diagnosis.tables(),
             **self.estimation.tables(self.estimates),
+            **(self.comparison.tables() if self.comparison else {}),
         }
         return tables | ({"links": self.subsets.links} if len(self.subsets) > 1 else {})
 
     def files(self, *, report: bool = True, language: str = "en") -> dict[str, Content]:
-        files = super().files(report=report, language=language) | self.estimation.files(self.estimates)
+        files = super().files(report=report, language=language)
+        files |= self.estimation.files(self.estimates, self.classroom.weights, self.marking.staff_evidence)
         for book in self.classroom.gradebooks:
             files[book.file_name] = book.file(self._grades, self.marking.reviewing, language)
         return files | ({"grades.xlsx": self.workbook()} if self.classroom.excel else {})
@@ -195,10 +204,7 @@ class Grading(Result):
 
     def _what_was_found(self) -> list[str]:
         summary = self.summary
-        grade, raw, margin = self._grades.select(
-            pl.col("grade", "raw_mean").mean(),
-            ((pl.col("high") - pl.col("low")) / 2).replace(0, None).median(),
-        ).row(0)
+        (grade, raw), margin = self.marking.means, self.marking.margin
         outcome = "converged" if summary["converged"] else "did NOT converge"
         evidence = " (effective draws {min_ess:,.0f}, R-hat {max_rhat:.3f})" if summary["min_ess"] else ""
         lines = [
@@ -207,12 +213,10 @@ class Grading(Result):
             + ("" if margin is None else f" A typical 90% interval is ±{margin:.2f}.")
             + f" Reliability {summary['reliability']:.2f}." * (summary["persons"] > 1),
         ]
-        design = self.estimates.design
-        if design.model.effects[0].facet == PERSON and len(design.levels(WORK)) > summary["persons"]:
-            lines.append(
-                "Each grade draws on all of its author's tasks. The check on adjusting is of grading each "
-                "work on its own, as auto does by default."
-            )
+        if self.estimates.pools_tasks:
+            lines.append("Each grade draws on all of its author's tasks.")
+        if self.comparison is not None:
+            lines.append(f"models.csv compares the models. {self.comparison.advice}")
         return lines + self.marking.lines()
 
     def _what_to_look_at(self) -> list[str]:

@@ -14,22 +14,28 @@ from panelwise.classroom.points import review_totals
 from panelwise.classroom.regrade import regrade_list
 from panelwise.classroom.sheets import REVIEW, WORK
 from panelwise.classroom.staff import to_staff_standard
-from panelwise.classroom.worth import sentence, top_share, worth_adjusting
+from panelwise.classroom.worth import INSEPARABLE, sentence, top_share, worth_adjusting
 from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.grades import reliability
 from panelwise.tables.subsets import Subsets
 from panelwise.tables.text import counted
 
 _GRADE_COLUMNS = [*WORK, "grade", "low", "high", "grade_sd", "raw_mean", "raw_median", "reviews", "status"]
-_INSEPARABLE = ("no signal", "top marks")
-_FEW_MARKS = 5
+_FEW_MARKS, _NEARLY_ALL = 5, 0.9
 
 
 class Marking:
     """Polars tables and plain facts, each worked out when first used."""
 
-    def __init__(self, estimates: Estimates, classroom: Classroom, subsets: Subsets) -> None:
+    def __init__(
+        self,
+        estimates: Estimates,
+        classroom: Classroom,
+        subsets: Subsets,
+        saved_staff: pl.DataFrame | None = None,
+    ) -> None:
         self._estimates, self._room, self._subsets = estimates, classroom, subsets
+        self._saved_staff = saved_staff
 
     @cached_property
     def peer_grades(self) -> pl.DataFrame:
@@ -69,14 +75,17 @@ class Marking:
         held = self._held if self._room.ratings is self._room.members.ratings else hold_out(self._totals)
         at_top, estimates = top_share(self._room.ratings, self._room.items), self._estimates
         # JMLE does not shrink, so its reliability is no evidence of signal.
-        return worth_adjusting(held, at_top, reliability(self.peer_grades) if estimates.fit else 0.0)
+        facts = worth_adjusting(held, at_top, reliability(self.peer_grades) if estimates.fit else 0.0)
+        # The test stands in for auto: each work on its own, and a review as one piece of evidence.
+        other = estimates.design.model.name != "auto" or estimates.pools_tasks
+        return facts | {"of_other_grades": other and facts["verdict"] in ("helps", "same", "hurts")}
 
     @cached_property
     def reviewing(self) -> pl.DataFrame:
         """Each rater's completion and, apart from that, the quality of their reviews."""
         room = self._room
         done = reviewing.completion(self._held.reviews.select(REVIEW), room.members, room.plan, room.reviews)
-        has_signal = self.adjusting["verdict"] not in (*_INSEPARABLE, "untested")
+        has_signal = self.adjusting["verdict"] not in (*INSEPARABLE, "untested")
         return done.join(
             reviewing.quality(self._held, has_signal=has_signal), "rater", "left", maintain_order="left"
         )
@@ -92,6 +101,25 @@ class Marking:
         found = reviewing.favours(self._held)
         members = self._room.members
         return found if members.peers and not members.in_teams else found.clear()
+
+    @property
+    def means(self) -> tuple[float, float | None]:
+        """The mean grade and, if nearly all of the same works have one, the mean of their raw means."""
+        graded = self.grades.drop_nulls("grade")
+        grade, raw = graded.select(pl.col("grade", "raw_mean").mean()).row(0)
+        return grade, raw if graded["raw_mean"].count() >= _NEARLY_ALL * len(graded) else None
+
+    @property
+    def margin(self) -> float | None:
+        """Half the width of a typical interval, among the grades that are estimates."""
+        estimated = self.grades.filter(pl.col("high") > pl.col("low"))
+        margin: float | None = estimated.select(((pl.col("high") - pl.col("low")) / 2).median()).item()
+        return margin
+
+    @property
+    def staff_evidence(self) -> pl.DataFrame | None:
+        """What a later run needs to grade by the same staff standard."""
+        return self._on_staff_standard[2]
 
     def tables(self) -> dict[str, pl.DataFrame]:
         tables = {"regrade": self.regrade, "reviewing": self.reviewing, "reviews": self.reviews}
@@ -113,13 +141,17 @@ class Marking:
     def lines(self) -> list[str]:
         """A few sentences for the terminal."""
         facts = self.summary()
-        lines = [] if self.adjusting["verdict"] in _INSEPARABLE else [sentence(self.adjusting)]
+        lines = [] if self.adjusting["verdict"] in INSEPARABLE else [sentence(self.adjusting)]
         if (staff := facts["staff"]) and staff["shift"] is not None and self._room.released is None:
             lines.append(
                 f"{counted(staff['works'], 'staff mark')} moved the other grades by "
                 "{shift:+.2f} on average (90% interval {shift_low:+.2f} to {shift_high:+.2f}).".format_map(
                     staff
                 )
+            )
+        if staff and staff["saved"]:
+            lines.append(
+                f"The staff's standard comes from the saved fit, with {counted(staff['saved'], 'mark')}."
             )
         if self._room.released is not None:
             changed = int((self.grades["grade"] - self.grades["released"]).abs().gt(1e-6).sum())
@@ -141,7 +173,7 @@ class Marking:
         return lines
 
     def warnings(self) -> list[str]:
-        warnings = [sentence(self.adjusting)] if self.adjusting["verdict"] in _INSEPARABLE else []
+        warnings = [sentence(self.adjusting)] if self.adjusting["verdict"] in INSEPARABLE else []
         if (staff := self._on_staff_standard[1]) and staff["compared"] < _FEW_MARKS:
             warnings.append(
                 f"Staff and raters both marked {counted(staff['compared'], 'work')}, which says little about "
@@ -150,25 +182,30 @@ class Marking:
         return warnings + self._room.warnings
 
     @cached_property
-    def _on_staff_standard(self) -> tuple[pl.DataFrame, dict[str, Any] | None]:
-        """The rated works with their subsets, and the facts about the staff's standard."""
-        room = self._room
+    def _on_staff_standard(self) -> tuple[pl.DataFrame, dict[str, Any] | None, pl.DataFrame | None]:
+        """The rated works with their subsets, the facts about the staff's standard, and its evidence."""
+        room, saved = self._room, self._saved_staff
         example = self._estimates.design.levels(tuple(WORK)).example
         works = self.peer_grades.with_columns(subset=self._subsets.index[example])
-        if room.marks is None:
-            return works, None
+        if room.marks is None and saved is None:
+            return works, None, None
         works = works.with_columns(peer_grade="grade")
-        marked = works.join(room.marks, WORK, "left", maintain_order="left")
-        facts = {"works": len(room.marks), "compared": marked["mark"].count()}
-        if not facts["compared"]:
-            return works, facts | dict.fromkeys(["shift", "shift_low", "shift_high"])
+        marks = works.select(*WORK, mark="grade").clear() if room.marks is None else room.marks
+        marked = works.join(marks, WORK, "left", maintain_order="left")
+        earlier = 0 if saved is None else saved.join(marked.drop_nulls("mark"), WORK, "anti")["mark"].count()
+        unmoved = dict.fromkeys(["shift", "shift_low", "shift_high"])
+        facts: dict[str, Any] = {"works": len(marks) + earlier, "saved": earlier, "compared": 0}
+        if not earlier + marked["mark"].count():
+            return works, facts | unmoved, None
         # Where no scale is stated, a staff mark beyond the raters' scores shows that it reaches that far.
         marked = marked.join(room.ranges, "task", "left", maintain_order="left").with_columns(
             floor=pl.min_horizontal("floor", pl.col("mark").min().over("task")),
             ceiling=pl.max_horizontal("ceiling", pl.col("mark").max().over("task")),
         )
-        moved, shift = to_staff_standard(marked)
-        return moved.select(works.columns), facts | {name: round(value, 4) for name, value in shift.items()}
+        moved, found, evidence = to_staff_standard(marked, saved)
+        facts |= {name: round(found[name], 4) for name in found}
+        # With every work marked, there are no other grades to move.
+        return moved.select(works.columns), facts if marked["mark"].has_nulls() else facts | unmoved, evidence
 
     @cached_property
     def _students(self) -> pl.DataFrame:

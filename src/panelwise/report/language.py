@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import Any
 
 from panelwise.errors import InputError
+from panelwise.report.messages import in_japanese
 
 LANGUAGES = ("en", "ja")
 _NAMED, _LONGEST = 3, 80
@@ -30,6 +31,10 @@ class Words(string.Formatter):
     def get(self, key: str, otherwise: str = "") -> str:
         return self._phrases.get(key, otherwise)
 
+    def message(self, text: str) -> str:
+        """One of the command's own sentences, such as a warning."""
+        return in_japanese(text) if self.language == "ja" else text
+
     def format_field(self, value: Any, format_spec: str) -> str:
         if value is None:
             return "–"
@@ -42,8 +47,10 @@ class Words(string.Formatter):
     def some(self, names: Iterable[str]) -> str:
         """The first few names, and how many more there are."""
         names = list(names)
-        first = self("comma").join(map(excerpt, names[:_NAMED]))
-        return self("and_more", names=first, more=len(names) - _NAMED) if len(names) > _NAMED else first
+        # "And 1 more" takes as much room as the name.
+        shown = _NAMED if len(names) > _NAMED + 1 else len(names)
+        first = self("comma").join(map(excerpt, names[:shown]))
+        return self("and_more", names=first, more=len(names) - shown) if len(names) > shown else first
 
 
 def excerpt(name: str) -> str:

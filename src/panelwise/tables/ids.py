@@ -13,6 +13,7 @@ from panelwise.tables.text import counted, id_keys, quoted
 
 # Counts whose highest numbers are this close may be one class.
 _ABOUT_THE_SAME = 0.75
+_SHORTENED = re.compile(r"\d([.,]\d{1,8})?E\+1\d")
 
 
 def one_spelling(columns: Sequence[Column], ledger: Ledger) -> list[Column]:
@@ -49,7 +50,39 @@ def respelled(column: Column, names: list[str]) -> Column:
     return column.renamed([text if text in exact else spelling.get(key, text) for text, key in pairs])
 
 
-def warn_of_lost_zeros(column: Column, ledger: Ledger) -> None:
+def matched_by_address(rater: Column, person: Column, ledger: Ledger) -> Column:
+    """The raters under the persons' ids, where a form took one's address and had the other's number typed."""
+    has_addresses = ["@" in "".join(column.values) for column in (rater, person)]
+    if has_addresses[0] == has_addresses[1]:
+        return rater
+    raters, persons = (
+        dict(zip(id_keys([name.partition("@")[0] for name in names]), names, strict=True))
+        for names in (rater.used(), person.used())
+    )
+    twins = {raters[key]: persons[key] for key in raters.keys() & persons.keys() if key}
+    # With two domains, one mailbox's name may be two people's.
+    is_one_each = len(raters) == len(rater.used()) and len(persons) == len(person.used())
+    if (
+        not is_one_each
+        or 2 * len(twins) <= min(len(raters), len(persons))
+        or all(a == b for a, b in twins.items())
+    ):
+        return rater
+    example = min(name for name in twins if name != twins[name])
+    ledger.notes.append(
+        f"Addresses are matched with ids by the part before the @, as {quoted(example)} with "
+        f"{quoted(twins[example])}. If they are different people, give --separate-ids."
+    )
+    return rater.map(lambda name: twins.get(name, name))
+
+
+def check_for_lost_digits(column: Column, ledger: Ledger) -> None:
+    """A spreadsheet takes ids for numbers: it drops leading zeros, and shortens long ones."""
+    if shortened := [text for text in column.values if "E+" in text and _SHORTENED.fullmatch(text)]:
+        raise ledger.error(
+            f"the id {quoted(min(shortened))} has lost digits, so different people may now share it. Save "
+            "the original as xlsx, or format its ids as text."
+        )
     padded = [text for text in column.values if text[:1] == "0" and text[1:].isdecimal()]
     names = set(column.values) if padded else set()
     if twins := sorted(text for text in padded if text.lstrip("0") in names):

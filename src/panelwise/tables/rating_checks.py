@@ -7,7 +7,13 @@ import polars as pl
 
 from panelwise.errors import InputError
 from panelwise.tables.column import Floats, Mask, joint_key, run_starts
-from panelwise.tables.ids import are_same_people, one_spelling, rates_self, warn_of_lost_zeros
+from panelwise.tables.ids import (
+    are_same_people,
+    check_for_lost_digits,
+    matched_by_address,
+    one_spelling,
+    rates_self,
+)
 from panelwise.tables.ledger import Ledger
 from panelwise.tables.marks import IDS, Marks
 from panelwise.tables.numbers import read_numbers
@@ -16,6 +22,7 @@ from panelwise.tables.ratings import Ratings
 from panelwise.tables.roles import TOTAL, bare_key
 from panelwise.tables.scales import parse_scale
 from panelwise.tables.scores import Scales, off_scale, read_scores, scales_of, stray_scores
+from panelwise.tables.several_files import warn_of_merged_tasks, warn_of_unused_files
 from panelwise.tables.text import counted, quoted
 from panelwise.tables.times import as_numbers, read_times
 
@@ -75,12 +82,13 @@ class Sieve:
         if self.options.get("separate_ids"):
             people = [one_spelling([column], self.ledger)[0] for column in people]
         else:
-            people = one_spelling(people, self.ledger)
+            person, rater = one_spelling(people, self.ledger)
+            people = [person, matched_by_address(rater, person, self.ledger)]
         columns["person"], columns["rater"] = people
         for role in ("task", "criterion", *self.marks.further):
             [columns[role]] = one_spelling([columns[role]], self.ledger)
         for column in people:
-            warn_of_lost_zeros(column, self.ledger)
+            check_for_lost_digits(column, self.ledger)
 
     def apply_weights(self) -> None:
         if "weight" not in self.marks.columns:
@@ -95,6 +103,12 @@ class Sieve:
             )
             raise self.ledger.error(problem, self.marks.rows[bad.argmax()], header)
         self.numbers["weight"] = weight
+        criteria = self.marks["criterion"]
+        if len(cells.used()) > 1 and len(np.unique(joint_key(criteria, cells))) == len(criteria.used()):
+            self.ledger.warnings.append(
+                f"{quoted(header)} differs only by criterion, but it says how far to trust a score and does "
+                "not multiply its points. To weight the criteria in the grade, give --criterion-weights."
+            )
         self.drop(weight == 0, "switched off by a weight of 0")
 
     def times(self) -> pl.Series | None:
@@ -188,6 +202,7 @@ class Sieve:
             self.stated.words,
             marks.names,
             pl.DataFrame(sorted(self.left_out), {"person": pl.String, "task": pl.String}, orient="row"),
+            marks.teachers,
         ).with_facets({role: column.facet() for role, column in ids.items()})
 
 
@@ -218,6 +233,8 @@ def checked_ratings(marks: Marks, options: RatingOptions, ledger: Ledger, must_v
             "are not the scores, name their column with --score.",
             column=sieve.marks["header"][0] if len(sieve.marks["header"].used()) == 1 else "",
         )
+    warn_of_unused_files(marks.rows, sieve.marks.rows, ledger)
+    warn_of_merged_tasks(sieve.marks, ledger)
     return sieve.ratings(scales, same_people)
 
 

@@ -15,6 +15,7 @@ from panelwise.tables.options import RatingOptions
 from panelwise.tables.roles import ANYONE, Roles, bare_key, ranks, role_ranks
 from panelwise.tables.rows import data_rows
 from panelwise.tables.scales import scale_in_header
+from panelwise.tables.several_files import with_file_column
 from panelwise.tables.text import folded, header_key, quoted
 from panelwise.tables.wide import Wide
 
@@ -24,7 +25,7 @@ _RESERVED = (*IDS, "score", "header", "time", "weight", "run")
 
 def find_marks(grid: Grid, options: RatingOptions, ledger: Ledger, *, staff: bool = False) -> Marks:
     """One mark for each score cell. Staff marks need no rater."""
-    grid = _unfold_slots(grid, ledger)
+    grid = _unfold_slots(with_file_column(grid, options, ledger), ledger)
     roles = Roles(grid, ledger)
     score_columns = _named_scores(roles, options)
     further = _assign(grid, roles, options, ledger, wide=bool(score_columns), staff=staff)
@@ -38,6 +39,7 @@ def find_marks(grid: Grid, options: RatingOptions, ledger: Ledger, *, staff: boo
     if is_log:
         grid = judges.without_failures(grid, roles, ledger)
     ledger.columns.update(roles.headers())
+    _warn_of_peer(ledger, options)
 
     if "score" in roles:
         roles.require(["person"] if staff else ["person", "rater"])
@@ -57,6 +59,17 @@ def find_marks(grid: Grid, options: RatingOptions, ledger: Ledger, *, staff: boo
     if grid.origin == "form" and "run" not in roles and "time" not in options:
         marks.repeats = "resubmitted"
     return marks
+
+
+def _warn_of_peer(ledger: Ledger, options: RatingOptions) -> None:
+    """Beside a plain "Name", a peer may as well be the one who was rated."""
+    person, rater = (ledger.columns.get(role, "") for role in ("person", "rater"))
+    guessed = "person" not in options and "rater" not in options
+    if guessed and bare_key(rater) in ranks("peer") and bare_key(person) in ranks(ANYONE):
+        ledger.warnings.append(
+            f"{quoted(rater)} is taken for the rater, and {quoted(person)} for whose work it is. If it is "
+            "the other way round, name both with --person and --rater."
+        )
 
 
 def _scales_in_names(criteria: list[str]) -> dict[tuple[str, str], Scale]:

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from panelwise.errors import InputError
 from panelwise.tables.choices import Choices, find_choices
 from panelwise.tables.column import Column, Floats, Mask, joint_key, run_starts
-from panelwise.tables.ids import one_spelling, respelled, warn_of_lost_zeros
+from panelwise.tables.ids import check_for_lost_digits, one_spelling, respelled
 from panelwise.tables.ledger import Ledger
 from panelwise.tables.options import ResponseOptions
 from panelwise.tables.predictions import agreeing, declared_options, predicted_shares, unclear_share
 from panelwise.tables.rankings import are_rankings, check_rankings, listed_options
 from panelwise.tables.responses import Responses
+from panelwise.tables.several_files import warn_of_unused_files
 from panelwise.tables.text import counted, header_key, is_missing, listed, quoted, yes_no
 from panelwise.tables.times import as_numbers, read_times
 from panelwise.tables.votes import Votes
@@ -26,21 +27,24 @@ def checked_responses(votes: Votes, options: ResponseOptions, ledger: Ledger) ->
     share_of = options.get("share_of")
     if share_of not in (None, "yes", "agree"):
         raise InputError(f"--share-of must be yes or agree, not {quoted(str(share_of))}.")
+    rows = votes.rows
     for role in ("question", "respondent"):
         votes = _without(votes, votes[role].blank, f"no {role}", ledger, warn="response")
         [votes.columns[role]] = one_spelling([votes[role]], ledger)
-        warn_of_lost_zeros(votes[role], ledger)
+        check_for_lost_digits(votes[role], ledger)
     asked = votes["question"].used()
     ranked = are_rankings(votes)
     items = {}
+    # An answer that is blanked below is listed there, with a better reason than that it is blank.
+    answered = ~votes["answer"].blank if "answer" in votes.columns else None
     if ranked:
         votes = replace(votes, numbers={}, named=None)
         items = check_rankings(votes, ledger)
     if "answer" in votes.columns and not ranked:
         _tidy_answers(votes, share_of, ledger)
-    votes = _one_each(
-        _without(votes, votes.filled() == 0, "no answer", ledger), ranked, options.get("dates"), ledger
-    )
+    votes = _without(votes, votes.filled() == 0, "no answer", ledger, told=answered)
+    warn_of_unused_files(rows, votes.rows, ledger)
+    votes = _one_each(votes, ranked, options.get("dates"), ledger)
     question, respondent = (votes[role].in_order() for role in ("question", "respondent"))
     votes.columns.update(question=question, respondent=respondent)
     if len(question.values) < len(asked):
@@ -80,10 +84,15 @@ def _header(votes: Votes, ledger: Ledger) -> Column | str:
     return votes["question"] if votes.across else ledger.columns.get("answer", "")
 
 
-def _without(votes: Votes, rows: Mask, reason: str, ledger: Ledger, warn: str = "") -> Votes:
+def _without(
+    votes: Votes, rows: Mask, reason: str, ledger: Ledger, warn: str = "", told: Mask | None = None
+) -> Votes:
     if rows.all():
         raise ledger.error(f"every row has {reason}. Check the file, and the columns that you named.")
-    ledger.drop(rows, votes.rows, _header(votes, ledger), votes.columns.get("answer", ""), reason, warn=warn)
+    untold = rows if told is None else rows & ~told
+    ledger.drop(
+        untold, votes.rows, _header(votes, ledger), votes.columns.get("answer", ""), reason, warn=warn
+    )
     return votes.take(~rows) if rows.any() else votes
 
 

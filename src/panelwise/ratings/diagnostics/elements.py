@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from panelwise.ratings.declaration import ITEM, PERSON, RATER, Columns
 from panelwise.ratings.design import Design
@@ -25,12 +26,14 @@ def element_statistics(residuals: Residuals, facet: Columns) -> pl.DataFrame:
     """One row for each level of the facet, in the levels' order."""
     levels, moments = residuals.design.levels(facet), residuals.moments
 
-    def total(values: Floats | float) -> Floats:
+    def total(values: NDArray[np.floating] | float) -> Floats:
         return residuals.total(levels.index, values)
 
     count, variance = total(1.0), total(moments.variance)
-    infit = ratio(total(residuals.corrected**2), variance)
-    outfit = ratio(total(residuals.standardised**2), count)
+    squares = residuals.squares
+    draws = zip(squares.observed, squares.variance, strict=True)
+    infit = np.mean([ratio(total(observed), total(expected)) for observed, expected in draws], axis=0)
+    outfit = ratio(total(squares.standardised), count)
     infit_spread = ratio(total(moments.fourth - moments.variance**2), variance**2)
     outfit_spread = ratio(total(moments.fourth / moments.variance**2 - 1), count**2)
     columns = {
