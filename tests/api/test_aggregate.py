@@ -64,3 +64,23 @@ def test_in_a_table_of_votes_and_estimates_the_method_picks_its_kind():
         result = pw.aggregate(table, method=method)
         assert result.answers["answer"].to_list() == [answer]
         assert any("mixes votes" in warning for warning in result.summary["warnings"])
+
+
+def test_a_judge_s_failed_calls_are_not_votes(tmp_path):
+    calls = pl.DataFrame(
+        {
+            "question": "q",
+            "judge": list("abcde"),
+            "vote": ["pass", "fail", "fail", "N/A: refused", "pass"],
+            "error": [None, "timeout", "", None, None],
+            "ok": [True, True, False, False, True],
+        }
+    )
+    calls.write_ndjson(tmp_path / "calls.jsonl")
+    crowd = pw.aggregate(tmp_path / "calls.jsonl")
+    assert crowd.answers.select("answer", "responses").row(0) == ("pass", 2)
+    assert crowd.options["option"].to_list() == ["pass"]
+    assert crowd.reading.dropped["reason"].to_list() == ["flagged as a failed call"] * 3
+    assert pw.aggregate(calls.rename({"judge": "respondent"})).answers["responses"][0] == 5
+    with pytest.raises(pw.InputError, match="every call is flagged"):
+        pw.aggregate(calls.with_columns(ok=False))

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from panelwise.tables.column import Column, Floats, distinct, joint_key
-from panelwise.tables.formats import forms
+from panelwise.tables.formats import forms, judges
 from panelwise.tables.grid import Grid
 from panelwise.tables.ids import one_spelling
 from panelwise.tables.ledger import Ledger
@@ -96,6 +96,11 @@ def _respondents_across(grid: Grid, roles: Roles, ledger: Ledger) -> tuple[Grid,
 
 
 def _long(grid: Grid, roles: Roles, options: ResponseOptions, ledger: Ledger) -> Votes:
+    flags = judges.flag_columns(grid, roles) if judges.are_voting(grid, roles) else []
+    if flags:
+        grid = judges.without_failures(grid, roles, ledger)
+        if not len(grid):
+            raise ledger.error("every call is flagged as failed. Run the judges again, or remove the flags.")
     if (
         "answer" in roles
         and "answer" not in options
@@ -142,7 +147,7 @@ def _long(grid: Grid, roles: Roles, options: ResponseOptions, ledger: Ledger) ->
         )
         votes.named = named.take(~np.isnan(shares))
         ledger.columns["option"] = ", ".join(grid.headers[place] for place in by_columns)
-    roles.note_unused(by_columns if votes.named and not by_rows else ())
+    roles.note_unused([*flags, *(by_columns if votes.named and not by_rows else ())])
     return votes
 
 

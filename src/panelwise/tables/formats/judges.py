@@ -21,6 +21,12 @@ def recognises(grid: Grid, roles: Roles) -> bool:
     )
 
 
+def are_voting(grid: Grid, roles: Roles) -> bool:
+    """Whether the respondents are judges or models. Among people, "error" may mean a wrong answer."""
+    key = header_key(grid.headers[roles["respondent"]]) if "respondent" in roles else ""
+    return "judge" in key or "model" in key
+
+
 def flag_columns(grid: Grid, roles: Roles) -> list[int]:
     """The columns that say whether a call failed."""
     keys = {place: header_key(grid.headers[place]) for place in roles.free()}
