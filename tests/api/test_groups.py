@@ -203,10 +203,13 @@ def test_a_dask_cluster_gives_the_same_files(cluster, courses, segments, tmp_pat
     def run(folder):
         pw.grade("all.csv", by="course", staff="staff.csv").save(folder, report=False)
         pw.aggregate(segments, by="region").save(folder / "survey", report=False)
+        survey, methods = pw.simulate_responses(questions=6), "auto,majority"
+        pw.evaluate(survey.responses, survey.truth, methods=methods).save(folder / "test", report=False)
         return contents(folder)
 
     here = run(tmp_path / "here")
     monkeypatch.setattr(Estimation, "estimate", None)  # From now on, only a worker can fit.
+    monkeypatch.setattr("panelwise.crowds.rules.majority", None)
     with parallel_config(backend="dask"):
         there = run(tmp_path / "there")
     assert there.keys() == here.keys()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -24,7 +25,7 @@ from panelwise.crowds.survey import Survey
 from panelwise.crowds.truth import Truth
 from panelwise.crowds.verdict import Verdict
 from panelwise.errors import InputError
-from panelwise.progress import announce
+from panelwise.parallel import run_each
 from panelwise.tables.read import Source
 from panelwise.tables.reading import Reading
 from panelwise.tables.text import counted
@@ -68,20 +69,19 @@ class Evaluation(Result):
         self._warnings = [*survey_warnings(survey), *truth_reading.warnings, *truth.warnings]
         self._scorer = scorer(survey, truth, settings.seed)
         self.verdicts: dict[str, Verdict] = {}
-        self.skipped: dict[str, str] = {}
         for name in methods or ():
             require(name, survey)
-        for name in methods or [name for name, method in METHODS.items() if survey.kind in method.kinds]:
-            announce(name)
-            if reason := lacking(name, survey):
-                self.skipped[name] = reason
-                continue
-            try:
-                self.verdicts[name] = decide(name, survey, settings)
-            except InputError as error:
-                if methods:
-                    raise
-                self.skipped[name] = f"{name}: {error}".rstrip(".")
+        suited = methods or [name for name, method in METHODS.items() if survey.kind in method.kinds]
+        self.skipped = {name: reason for name in suited if (reason := lacking(name, survey))}
+        chosen = [name for name in suited if name not in self.skipped]
+        outcomes = run_each(partial(decide, survey=survey, settings=settings), chosen, "Running the methods")
+        for name, outcome in zip(chosen, outcomes, strict=True):
+            if not isinstance(outcome, InputError):
+                self.verdicts[name] = outcome
+            elif methods:
+                raise outcome
+            else:
+                self.skipped[name] = f"{name}: {outcome}".rstrip(".")
         rows = [{"method": name, **self._scorer.score(verdict)} for name, verdict in self.verdicts.items()]
         rows.append({"method": BASELINE, **self._scorer.score_individuals()})
         names = dict.fromkeys([*_ALWAYS, *(name for row in rows for name in row if name != "method")])
