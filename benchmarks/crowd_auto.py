@@ -200,8 +200,13 @@ def others(data):
 def number_marks(verdict, truth):
     """The RMSE and the intervals' coverage, over the truths that are not NaN."""
     asked = ~np.isnan(truth)
-    held = (verdict.question_columns["low"] <= truth) & (truth <= verdict.question_columns["high"])
-    return np.sqrt(np.mean((verdict.estimates - truth)[asked] ** 2)), held[asked].mean()
+    return np.sqrt(np.mean((verdict.estimates - truth)[asked] ** 2)), in_interval(verdict, truth)[
+        asked
+    ].mean()
+
+
+def in_interval(verdict, truth):
+    return (verdict.question_columns["low"] <= truth) & (truth <= verdict.question_columns["high"])
 
 
 def compare(title, groups, methods):
@@ -313,30 +318,70 @@ def simulated(data):
     compare("Simulated surveys", groups, ["majority", "surprisingly-popular", "dawid-skene"])
 
 
+def copiers(questions, people, share, seed=1):
+    """Simulated votes. This share of the people copy a source that is right 60% of the time."""
+    generator = np.random.default_rng(seed)
+    truth = generator.random(questions) < 0.5
+    source = truth ^ (generator.random(questions) > 0.6)
+    slip = generator.random((people, questions))
+    said = np.where(
+        np.arange(people)[:, None] < share * people, source ^ (slip < 0.15), truth ^ (slip < 0.25)
+    )
+    respondent, question = np.indices(said.shape).reshape(2, -1)
+    table = pl.DataFrame({"question": question, "respondent": respondent, "answer": said.ravel().astype(int)})
+    return case(table, pl.DataFrame({"question": np.arange(questions), "truth": truth.astype(int)}))
+
+
+def given_away(survey, truth, given):
+    return decide("auto", replace(survey, known=np.where(given, truth, np.nan)), Settings())
+
+
+def with_known(survey, truth, count, generator, draws):
+    """Each question's mean marks when `count` others, drawn at random, are known. Numbers are marked by the
+    squared error and by whether the interval holds."""
+    found = []
+    for _ in range(draws):
+        given = generator.permutation(len(truth)) < count
+        verdict = given_away(survey, truth, given)
+        if survey.kind == "numbers":
+            rows = np.array([(verdict.estimates - truth) ** 2, in_interval(verdict, truth)])
+        else:
+            rows = marks(verdict, truth)
+        found.append(np.ma.masked_array(rows, np.broadcast_to(given, rows.shape)))
+    # A question that every draw gave away is marked as if nothing were known.
+    means = np.ma.stack(found).mean(0)
+    return means.filled(with_known(survey, truth, 0, generator, 1)) if means.mask.any() else means.data
+
+
 def known(data):
-    """Give away every fifth answer, in turn, and score the rest."""
-    rows = []
-    for label, names in {"The seven studies": STUDIES, **{name: [name] for name in OTHERS + NUMBERS}}.items():
-        found = {False: [], True: []}
-        for name, fold, told in product(names, range(5), found):
-            survey, truth = study(data, name)
-            given = np.arange(len(truth)) % 5 == fold
-            verdict = decide("auto", replace(survey, known=np.where(given & told, truth, np.nan)), Settings())
-            if name in NUMBERS:
-                found[told].append(number_marks(verdict, np.where(given, np.nan, truth)))
+    """Give away some answers, and score the rest."""
+    groups = {
+        "The seven studies": STUDIES,
+        **{name: [name] for name in [*OTHERS, "votes_rte", "votes_dog", *NUMBERS]},
+    }
+    groups = {label: [study(data, name) for name in names] for label, names in groups.items()}
+    groups |= {
+        "Simulated possible worlds": [possible_worlds(50, seed=seed) for seed in FRESH[:20]],
+        "with 85% yes": [skewed(100, seed) for seed in FRESH[:10]],
+        "with a quarter forced to yes": [possible_worlds(50, seed=seed, bias=0.25) for seed in FRESH[:20]],
+        "Simulated votes, 60% copy one source": [copiers(100, 15, 0.6, seed) for seed in FRESH[:10]],
+    }
+    generator, rows = np.random.default_rng(FRESH[0]), []
+    for label, cases in groups.items():
+        draws = 40 if sum(len(truth) for _, truth in cases) < 500 else 8
+        rows.append([label])
+        for count, share in ((0, 0), (5, 0), (0, 0.2), (0, 0.5)):
+            found = np.hstack(
+                [
+                    with_known(*one, count + share * len(one[1]), generator, draws if count or share else 1)
+                    for one in cases
+                ]
+            )
+            if label in NUMBERS:
+                rows[-1].append(f"{found[0].mean() ** 0.5:.3g}, {found[1].mean():.0%}")
             else:
-                found[told].append(marks(verdict, truth)[:, ~given])
-        style = "RMSE {:.3g}, {:.0%} in the interval"
-        rows.append(
-            [label]
-            + [
-                style.format(*np.mean(parts, axis=0))
-                if label in NUMBERS
-                else brief(np.hstack(parts) / [[4], [1], [1]])
-                for parts in found.values()
-            ]
-        )
-    show("Known answers: errors / Brier score on the rest", ["Data", "None known", "A fifth known"], rows)
+                rows[-1].append(f"{errors(found):.1f} / {brier(found):.3f}")
+    show("Known answers: errors / Brier score", ["Data", "None known", "Five", "A fifth", "Half"], rows)
 
 
 def speed(data):

@@ -188,6 +188,33 @@ def test_known_answers_are_kept_and_set_the_confidence():
     assert high > middle > low + 0.1
 
 
+def test_known_answers_expose_a_camp_that_copies_a_poor_source():
+    survey, truth = study.copiers(200, 15, 0.6)
+    given = np.arange(200) < 30
+    blind, told = (study.given_away(survey, truth, given & told) for told in (False, True))
+    assert study.errors(study.marks(told, truth)[:, ~given]) < 0.5 * study.errors(
+        study.marks(blind, truth)[:, ~given]
+    )
+    copying = np.array(survey.respondent.names, int) < 9
+    assert np.corrcoef(blind.respondent_columns["expertise"], copying)[0, 1] > 0.5
+    assert np.corrcoef(told.respondent_columns["expertise"], copying)[0, 1] < -0.5
+
+
+def test_known_answers_correct_a_bias_toward_one_option():
+    generator = np.random.default_rng(1)
+    truth = generator.random(300) < 0.5
+    said = generator.random((300, 9)) < np.where(truth, 0.9, 0.6)[:, None]
+    known = pl.DataFrame(
+        {"question": [f"q{place}" for place in range(300)], "truth": np.where(truth, "yes", "no")}
+    )
+    blind, told = (
+        answers(votes(*np.where(said, "y", "n")), known=given).join(known.tail(200), on="question")
+        for given in (None, known.head(100))
+    )
+    gain = ((told["answer"] == told["truth"]).cast(int) - (blind["answer"] == blind["truth"])).to_numpy()
+    assert gain.mean() > 2 * gain.std() / np.sqrt(len(gain))
+
+
 def test_too_many_cells_are_refused(monkeypatch):
     monkeypatch.setattr(options, "MOST_CELLS", 5)
     with pytest.raises(InputError, match="3 responses × 2 options"):
@@ -213,3 +240,17 @@ def test_the_seven_studies(real_data):
     assert max(map(study.brier, parts)) < 0.26
     assert study.right_when_sure(found) >= 0.88
     assert study.errors(np.hstack(scores(swapped=True))) <= 135.5
+
+
+def test_a_fifth_of_the_seven_studies_answers_help_with_the_rest(real_data):
+    blind, told = [], []
+    for name in study.STUDIES:
+        survey, truth = study.study(real_data / "votes", name)
+        blind.append(study.run("auto", [(survey, truth)]))
+        folds = np.arange(len(truth)) % 5 == np.arange(5)[:, None]
+        told.append(
+            sum(study.marks(study.given_away(survey, truth, fold), truth) * ~fold for fold in folds) / 4
+        )
+    loss = np.hstack(told) - np.hstack(blind)
+    assert loss[0].sum() <= 0
+    assert loss[1].mean() < -2 * loss[1].std() / np.sqrt(490)

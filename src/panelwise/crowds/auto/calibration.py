@@ -1,40 +1,97 @@
-"""Correct the model's probabilities by the questions whose answers are known."""
+"""Correct the model's probabilities by the questions whose answers are known.
+
+A few answers are a noisy guide, and following them freely does more harm than good. So a correction that can
+change an answer is presumed needless, and is averaged over its posterior.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from panelwise.crowds.auto.consensus import softmax
+from panelwise.crowds.auto.consensus import Sums, hedged, infer, softmax
+from panelwise.crowds.auto.evidence import Evidence
 from panelwise.crowds.auto.groups import Groups
+from panelwise.crowds.auto.panel import PRIOR_COUNT, USUAL_SKILL
 from panelwise.crowds.verdict import Floats
 
-# Prior SDs: of the factors on the evidence and the prior (around 1), and of each option's shift in log odds.
-_FACTOR_SD, _SHIFT_SD = 0.5, 0.4
+# The prior chance that the model trusts the wrong people, and that it is biased for or against an option.
+_FAULT = 0.05
+# Prior SDs: of the log of the factor on all log odds, and of a biased option's shift in log odds.
+_FACTOR_SD, _SHIFT_SD = 0.4, 1.0
+# Keeps the known answers from turning a whole crowd round, however badly it did on them.
+_LEAST_MEAN_SKILL = 0.1
+
+_NORMAL = np.linspace(-3, 3, 25)
+_NORMAL_WEIGHTS = softmax(-(_NORMAL**2) / 2)
+_SHARES = np.linspace(0, 1, 6)
 
 
-def calibrate(model: Floats, log_prior: Floats, menu: Groups, key: Floats) -> tuple[Floats, float]:
-    """Fit a logistic regression to the known answers, with priors centred on leaving the model as it is.
+@dataclass(frozen=True)
+class Records:
+    """What respondents' records on the known questions say, whatever the consensus."""
 
-    All arrays are options × questions, `model` holds log scores that include `log_prior`, and `key` marks
-    the known answers with 1. Returns the corrected scores, and the factor put on the evidence.
-    """
-    from scipy.optimize import minimize
+    scores: Floats
+    """Options × questions. A known question's scores come from the records on the others."""
+    skill: Floats
+    skill_sd: Floats
 
-    offered, known = np.isfinite(log_prior), key.sum(0)
+
+@dataclass(frozen=True)
+class Calibration:
+    """The corrected log scores, and the corrections."""
+
+    scores: Floats
+    record_share: float
+    """How much of the say went to the records."""
+    factor: float
+
+
+def read_records(evidence: Evidence, key: Floats, trust: float) -> Records:
+    """Measure skill against the known answers alone. `key` is options × questions, and marks them with 1."""
+    question, who = evidence.question, evidence.respondent
+    counts = np.maximum(evidence.option_counts, 2.0)
+    even = np.isfinite(evidence.log_prior) / counts
+    truth = question.spread(evidence.contrasts @ (key - key.sum(0) * even) * np.sqrt(counts))
+    square, product = (truth**2).sum(0), (truth * evidence.values).sum(0)
+    usual = PRIOR_COUNT * max(product.sum() / square.sum(), _LEAST_MEAN_SKILL)
+    skill = (who.others(product) + usual) / (who.others(square) + PRIOR_COUNT)
+    terms = (np.ones(len(skill)), skill, skill**2, evidence.values, skill * evidence.values)
+    sums = Sums(*map(question.total, terms))
+    found = infer(sums, evidence.log_prior, counts, evidence.contrasts, trust, USUAL_SKILL**2)
+    precision = who.total(square) + PRIOR_COUNT
+    overall = np.clip((who.total(product) + usual) / precision, -1, 1)
+    return Records(found.support + evidence.log_prior, overall, precision**-0.5)
+
+
+def calibrate(model: Floats, records: Floats, menu: Groups, key: Floats) -> Calibration:
+    """Blend the model's log scores with the records', rescale them, and shift each option."""
+    offered, known = np.isfinite(records), key.any(0)
     # Bounded, so that an option that the model rules out can still be the known answer.
-    terms = np.where(offered, [np.maximum(model - model.max(0), -30), log_prior], 0)
-    terms[0] -= terms[1]
+    model, records = (np.maximum(scores - scores.max(0), -30) for scores in (model, records))
+    factors, closed = np.exp(_FACTOR_SD * _NORMAL), np.where(offered, 0, -np.inf)
+    start, step, right = model[:, known], (records - model)[:, known], key[:, known] > 0
 
-    def scores(steps: Floats) -> Floats:
-        shifts = menu.spread(_SHIFT_SD * steps[2:].reshape(-1, menu.count))
-        return np.where(offered, np.tensordot(1 + _FACTOR_SD * steps[:2], terms, 1) + shifts, -np.inf)
+    def fit(share: float, factor: float) -> float:
+        return float(
+            np.log(hedged(factor * (start + share * step) + closed[:, known], offered[:, known])[right]).sum()
+        )
 
-    def loss(steps: Floats) -> tuple[float, Floats]:
-        probabilities = softmax(scores(steps))
-        excess = probabilities * known - key
-        slope = np.append(_FACTOR_SD * (terms * excess).sum((1, 2)), _SHIFT_SD * menu.total(excess))
-        return steps @ steps / 2 - np.log(probabilities[key > 0] + 1e-300).sum(), steps + slope
+    fits = np.array([[fit(share, factor) for factor in factors] for share in _SHARES])
+    fits += np.log(_NORMAL_WEIGHTS)
+    prior = np.where(_SHARES == 0, 1 - _FAULT, _FAULT / (len(_SHARES) - 1))
+    posterior = softmax((fits + np.log(prior)[:, None]).ravel()).reshape(fits.shape)
+    share, factor = float(posterior.sum(1) @ _SHARES), float(posterior.sum(0) @ factors)
+    scores = factor * (model + share * (records - model)) + closed
+    return Calibration(scores + _shifts(scores, offered, menu, key), share, factor)
 
-    start = np.zeros(2 + len(key) * menu.count)
-    # Known answers may show that the crowd is no guide, but never turn its answers round.
-    bounds = [(-0.95 / _FACTOR_SD, None)] * 2 + [(None, None)] * (len(start) - 2)
-    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-12).x
-    return scores(best), float(1 + _FACTOR_SD * best[0])
+
+def _shifts(scores: Floats, offered: NDArray[np.bool_], menu: Groups, key: Floats) -> Floats:
+    """Each option's bias against the rest, from the known questions that share its menu."""
+    shifts, expected = _SHIFT_SD * _NORMAL, hedged(scores, offered) * key.sum(0)
+    fits = np.stack([menu.total(shift * key - np.log1p(expected * np.expm1(shift))) for shift in shifts])
+    prior = _FAULT * _NORMAL_WEIGHTS + (1 - _FAULT) * (shifts == 0)
+    found = np.tensordot(shifts, softmax(fits + np.log(prior)[:, None, None]), 1)
+    # Each option's gain is also found as the others' loss, and must count once.
+    once: Floats = menu.spread(found) * (1 - 1 / offered.sum(0))
+    return once

@@ -22,7 +22,7 @@ _STRIDE, _MOST_WEIGHT = 1.5, 100.0
 _DEPENDENCE = 0.2
 
 
-def allow_for_confusions(evidence: Evidence, scores: Floats, ruled_out: Floats) -> Floats:
+def allow_for_confusions(evidence: Evidence, scores: Floats) -> Floats:
     """Revise the log scores (options × questions), as far as each menu has questions to learn from."""
     question, menu, counts = evidence.question, evidence.menu, evidence.option_counts
     others = menu.others(question.sizes > 0) * (counts > 2)
@@ -32,7 +32,7 @@ def allow_for_confusions(evidence: Evidence, scores: Floats, ruled_out: Floats) 
     likelihood = np.ones(1)
     for done in range(_ROUNDS):
         announce("Learning who confuses what")
-        belief = softmax(revised + ruled_out)
+        belief = softmax(revised)
         truth = question.spread(belief)
         usual, same, seen = votes.usual(belief), votes.slot.others(truth), votes.habit.others(truth)
         if done:

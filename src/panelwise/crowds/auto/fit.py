@@ -27,31 +27,30 @@ _ALLOWED_BASE, _BASE_TO_EVIDENCE = np.log(9), 0.8
 
 @dataclass(frozen=True)
 class Fit:
-    """The fitted model. Arrays are options × questions, and do not use a question's own known answer."""
+    """The fitted model."""
 
-    support: Floats
-    """Each option's log likelihood."""
-    log_prior: Floats
+    scores: Floats
+    """Options × questions: log probabilities, apart from a constant."""
     panel: Panel
     trust: float
     rounds: int
     converged: bool
 
 
-def fit(evidence: Evidence, ruled_out: Floats, constants: Constants) -> Fit:
-    """Fit the model. `ruled_out` is options × questions: -inf where a known answer is another, or else 0."""
+def fit(evidence: Evidence, constants: Constants) -> Fit:
+    """Fit the model."""
     question, panel, rates = evidence.question, Panel(evidence), _BaseRates(evidence)
     counts = np.maximum(evidence.option_counts, 2.0)
     row_counts = question.spread(counts)
     # A surprise points from where the crowd expected the answer to be, not from even odds.
     foreseen = question.spread(evidence.contrasts @ rates.above_even * np.sqrt(counts))
-    base, impression_variance = np.zeros_like(ruled_out), USUAL_SKILL**2
+    base, impression_variance = np.zeros_like(evidence.log_prior), USUAL_SKILL**2
     before, rounds = np.array(np.inf), 0
     while True:
         announce("Weighing respondents")
         strength = evidence.scale**2 * float(panel.skill @ panel.skill) / max(len(panel.skill), 1)
         trust = constants.trust * strength / (strength + constants.faint**2)
-        origin, log_prior = trust**0.5 * foreseen, evidence.log_prior + base + ruled_out
+        origin, log_prior = trust**0.5 * foreseen, evidence.log_prior + base
         weight, values = 1 / panel.noise, evidence.values - panel.lean + panel.skill * origin
         skilled = weight * panel.skill
         terms = (weight, skilled, skilled * panel.skill, weight * values, skilled * values)
@@ -81,8 +80,8 @@ def fit(evidence: Evidence, ruled_out: Floats, constants: Constants) -> Fit:
     temper = 2 * np.log2(np.minimum(counts, 1 + evidence.rivals)) / counts
     # Among equals an impression cannot be seen, but it is no less likely to be there.
     caution = 1 / (1 + _UNSEEN_IMPRESSION * (1 - _contrast(panel)))
-    support, log_prior = temper * whole.support, evidence.log_prior + temper * base
-    return Fit(caution * support, caution * log_prior, panel, trust, rounds, converged)
+    scores = caution * (temper * (whole.support + base) + evidence.log_prior)
+    return Fit(scores, panel, trust, rounds, converged)
 
 
 def _contrast(panel: Panel) -> float:

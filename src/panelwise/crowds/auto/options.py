@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from panelwise.crowds.auto.calibration import calibrate
+from panelwise.crowds.auto.calibration import calibrate, read_records
 from panelwise.crowds.auto.confusion import allow_for_confusions
-from panelwise.crowds.auto.consensus import softmax
+from panelwise.crowds.auto.consensus import hedged, softmax
 from panelwise.crowds.auto.constants import Constants
 from panelwise.crowds.auto.evidence import gather
 from panelwise.crowds.auto.fit import fit
@@ -13,8 +13,6 @@ from panelwise.crowds.verdict import Convergence, Floats, Verdict
 from panelwise.errors import InputError
 
 MOST_CELLS = 20_000_000
-# The share of questions on which the responses are taken to be no guide at all, so that nothing is certain.
-_MISLED = 0.01
 
 
 def choose(survey: Survey, constants: Constants) -> Verdict:
@@ -25,32 +23,31 @@ def choose(survey: Survey, constants: Constants) -> Verdict:
             f"options is more than auto's limit of {MOST_CELLS:,}. Split the file, or use --method majority."
         )
     evidence = gather(survey, constants)
-    key = (evidence.places == (np.nan if survey.known is None else survey.known)).astype(float)
-    known = key.any(0)
-    ruled_out = np.where(known & (key == 0), -np.inf, 0)
-    fitted = fit(evidence, ruled_out, constants)
-    scores = _toward_pool(fitted.support + fitted.log_prior, evidence.pool)
-    scores = allow_for_confusions(evidence, scores, ruled_out)
+    fitted = fit(evidence, constants)
+    scores = allow_for_confusions(evidence, _toward_pool(fitted.scores, evidence.pool))
+    expertise = np.array([fitted.panel.expertise, fitted.panel.expertise_sd])
     details, notes = {"trust": fitted.trust, "rounds": fitted.rounds}, []
+    key = (evidence.places == (np.nan if survey.known is None else survey.known)).astype(float)
     answered = evidence.question.sizes > 0
-    if (known & answered).any():
-        scores, factor = calibrate(scores, fitted.log_prior, evidence.menu, key * answered)
-        details["evidence_factor"] = factor
-        notes.append(f"The known answers multiplied the weight of the crowd's evidence by {factor:.2f}.")
+    if (key * answered).any():
+        records = read_records(evidence, key, constants.trust)
+        corrected = calibrate(scores, records.scores, evidence.menu, key * answered)
+        scores, share = corrected.scores, corrected.record_share
+        expertise += share * ([records.skill, records.skill_sd] - expertise)
+        details |= {"evidence_factor": corrected.factor, "record_share": share}
+        notes.append(
+            f"The known answers multiplied the weight of the crowd's evidence by {corrected.factor:.2f}, "
+            f"and respondents' records on them got {share:.0%} of the say."
+        )
     # A question with one option was given it, though that tells nothing about anyone.
     answered |= survey.votes.any(axis=1)
     probabilities = np.empty_like(key)
-    even = np.isfinite(evidence.log_prior) / evidence.option_counts
-    hedged = (1 - _MISLED) * softmax(scores) + _MISLED * even
-    found = np.where(known, key, np.where(answered, hedged, np.nan))
-    np.put_along_axis(probabilities, evidence.places, found, 0)
-    silent = evidence.respondent.sizes == 0
+    found = np.where(answered, hedged(scores, np.isfinite(evidence.log_prior)), np.nan)
+    np.put_along_axis(probabilities, evidence.places, np.where(key.any(0), key, found), 0)
+    expertise[:, evidence.respondent.sizes == 0] = np.nan
     return Verdict(
         probabilities=probabilities.T,
-        respondent_columns={
-            "expertise": np.where(silent, np.nan, fitted.panel.expertise),
-            "expertise_sd": np.where(silent, np.nan, fitted.panel.expertise_sd),
-        },
+        respondent_columns={"expertise": expertise[0], "expertise_sd": expertise[1]},
         details=details,
         notes=tuple(notes),
         convergence=Convergence(fitted.converged),
