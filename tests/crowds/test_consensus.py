@@ -1,11 +1,15 @@
 """The two sampled models, against brute force and against data simulated from themselves."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
 from scipy.special import expit, logit
 
 import panelwise as pw
+from panelwise.crowds.consensus import cultural
+from panelwise.sampling import run
 
 DRAWS = 300_000
 SAMPLER_ERROR = 1 / np.sqrt(400)  # In posterior SDs, at the least effective size that counts as converged.
@@ -35,7 +39,17 @@ def assert_matches(found, draws, weights):
     assert (np.abs(np.asarray(found) - mean) < 4 * error).all()
 
 
-def test_cultural_consensus_matches_importance_sampling():
+@pytest.mark.parametrize("stuck", [False, True])
+def test_cultural_consensus_matches_importance_sampling(stuck, monkeypatch):
+    runs = []
+
+    def sample(*arguments, **keywords):
+        runs.append(run.sample(*arguments, **keywords))
+        return (
+            replace(runs[0], mean=runs[0].mean + 1, converged=False) if stuck and len(runs) == 1 else runs[-1]
+        )
+
+    monkeypatch.setattr(cultural, "sample", sample)
     votes = np.array([[1, 1, 1, 0], [0, 0, 1, 0], [0, 1, 0, 0]])
     yes, truth, difficulty, ability, bias = draw_consensus(np.random.default_rng(0), DRAWS, *votes.shape)
     weights = np.where(votes, yes, 1 - yes).prod(axis=(1, 2))

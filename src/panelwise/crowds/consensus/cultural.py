@@ -19,6 +19,10 @@ from panelwise.sampling.kernels import kernel
 from panelwise.sampling.lanes import WIDTH, Rows, add_to, load, log, where, zeros
 from panelwise.sampling.run import sample
 
+_MOST_SWEEPS = 10_000
+# Tempering's rungs, and its limit in sweeps times votes: about two minutes.
+_RUNGS, _MOST_WORK = 10, 64_000_000
+
 
 def cultural_consensus(survey: Survey, settings: Settings) -> Verdict:
     """Each answer's probability and difficulty, and each respondent's ability and guessing bias."""
@@ -27,7 +31,10 @@ def cultural_consensus(survey: Survey, settings: Settings) -> Verdict:
     panel = Panel(survey, np.where(survey.choice < 0, np.nan, survey.choice != int(flipped)))
     questions, respondents = panel.questions, panel.respondents
     strict = np.zeros(2 * (questions + respondents), bool)
-    posterior = sample(partial(_Chains, panel), strict, seed=settings.seed, max_sweeps=10_000)
+    posterior = sample(partial(_Chains, panel), strict, seed=settings.seed, max_sweeps=_MOST_SWEEPS)
+    affordable = min(_MOST_WORK // len(panel.values), 4 * _MOST_SWEEPS)
+    if not posterior.converged and affordable >= _MOST_SWEEPS:
+        posterior = sample(partial(_Ladder, panel), strict, seed=settings.seed, max_sweeps=affordable)
     chances = expit(posterior.spaced(4000, slice(questions)))
     ends = np.cumsum([questions, questions, respondents])
     (_, difficulty, ability, bias), spreads = np.split(posterior.mean, ends), np.split(posterior.sd, ends)
@@ -42,10 +49,11 @@ def cultural_consensus(survey: Survey, settings: Settings) -> Verdict:
 
 
 class _Chains:
-    def __init__(self, panel: Panel, generator: np.random.Generator) -> None:
-        self.panel, self.generator = panel, generator
+    def __init__(self, panel: Panel, generator: np.random.Generator, heat: float = 1.0) -> None:
+        self.panel, self.generator, self.heat = panel, generator, heat
         self.difficulty = Fractions(generator, np.ones(panel.questions))
         self.ability, self.bias = (Fractions(generator, np.ones(panel.respondents)) for _ in range(2))
+        self.blocks = self.difficulty, self.ability, self.bias
         self.no, self.yes = zeros(panel.questions), zeros(panel.questions)
         self.yes[:] = 1
 
@@ -70,16 +78,17 @@ class _Chains:
         (odds, log_odds), (_, other_log_odds) = seen
         self.log_odds = np.where(difficulty.odds == odds, log_odds, other_log_odds)
         chance = self.generator.random(log_odds.shape, np.float32)
-        truth = (2 * chance - 1 < np.tanh(self.log_odds / 2)).astype(np.float32)
+        self.truth = truth = (2 * chance - 1 < np.tanh(self.log_odds / 2)).astype(np.float32)
         fit = partial(self._fit, panel.respondent, panel.respondents, truth, difficulty.odds)
         ability.update(lambda odds: fit(odds, bias.odds), tuning)
         bias.update(lambda odds: fit(ability.odds, odds), tuning)
         self._shift()
 
     def record(self, draw: Rows) -> None:
-        np.concatenate(
-            [self.log_odds, self.difficulty.values, self.ability.values, self.bias.values], out=draw
-        )
+        draw[:] = self.draw()
+
+    def draw(self) -> Rows:
+        return np.concatenate([self.log_odds, *(block.values for block in self.blocks)])
 
     def _fit(self, group: NDArray[np.int32], groups: int, *parameters: Rows) -> Rows:
         panel, sums = self.panel, np.zeros((groups, WIDTH), np.float32)
@@ -87,7 +96,16 @@ class _Chains:
         _add_fit(
             panel.question, panel.respondent, panel.values, group, truth, difficulty, ability, bias, sums
         )
+        sums *= self.heat
         return sums
+
+    def log_likelihood(self) -> Rows:
+        """Each chain's, without the heat."""
+        odds = self.difficulty.odds, self.ability.odds, self.bias.odds
+        total: Rows = (
+            self._fit(self.panel.question, self.panel.questions, self.truth, *odds).sum(0) / self.heat
+        )
+        return total
 
     def _shift(self) -> None:
         """Raise all abilities and difficulties together, which only their priors notice."""
@@ -98,6 +116,37 @@ class _Chains:
         factor[gain < -self.generator.exponential(size=WIDTH)] = 1
         for block in blocks:
             block.odds *= factor
+
+
+class _Ladder:
+    """Parallel tempering, for a crowd with two camps: either may be the one that knows.
+
+    A chain passes from one reading to the other only where the likelihood is raised to a lower power.
+    """
+
+    def __init__(self, panel: Panel, generator: np.random.Generator) -> None:
+        # The log likelihood's SD is about √(parameters / 2), so this spacing lets about half the swaps pass.
+        step = np.exp(-1.6 / np.sqrt(panel.questions + 2 * panel.respondents))
+        self.rungs = [_Chains(panel, generator, float(step**rung)) for rung in range(_RUNGS)]
+        self.generator, self.turn = generator, 0
+
+    def warm_up(self, sweep: int, sweeps: int) -> None:
+        self.sweep(tuning_rate(sweep, sweeps))
+
+    def sweep(self, tuning: float = 0.0) -> None:
+        self.turn = 1 - self.turn
+        for rung in self.rungs:
+            rung.sweep(tuning)
+        self.latest = self.rungs[0].draw()
+        for cold, hot in zip(self.rungs[self.turn :: 2], self.rungs[self.turn + 1 :: 2], strict=False):
+            gain = (cold.heat - hot.heat) * (hot.log_likelihood() - cold.log_likelihood())
+            swap = gain > -self.generator.exponential(size=WIDTH)
+            # Truths need no swap, since a sweep starts by summing them out.
+            for one, other in zip(cold.blocks, hot.blocks, strict=True):
+                one.odds[:, swap], other.odds[:, swap] = other.odds[:, swap], one.odds[:, swap]
+
+    def record(self, draw: Rows) -> None:
+        draw[:] = self.latest
 
 
 @kernel
