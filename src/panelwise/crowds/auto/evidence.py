@@ -19,7 +19,7 @@ _LEAST_CONVICTION = 0.05
 # Added to conviction when surprises are weighed, or 56% sure would count for three times 52%.
 _SURPRISE_OF_A_GUESS = 0.25
 # How much more of a vote its voters predict than the rest do: usually, and where the discount is halved.
-_USUAL_GAP, _FAINT_GAP = 0.2, 0.04
+_USUAL_GAP, _FAINT_GAP = 0.2, 0.065
 # The usual gap's weight, in questions: gaps vary, so however many answer one question it says little.
 _USUAL_GAP_QUESTIONS = 2
 
@@ -129,7 +129,8 @@ def _heed(asked: Groups, voted: Floats, predicted: Floats) -> float:
     split = np.count_nonzero(asked.total((apart**2).sum(0)))
     seen = np.nansum(apart * predicted) / (apart**2).sum() if split else 0
     gap = (split * seen + _USUAL_GAP_QUESTIONS * _USUAL_GAP) / (split + _USUAL_GAP_QUESTIONS)
-    return float(max(gap, 0) ** 2 / (gap**2 + _FAINT_GAP**2))
+    # Steep, so that a biased crowd loses most of the discount while a sound one keeps all of it.
+    return float(max(gap, 0) ** 4 / (gap**4 + _FAINT_GAP**4))
 
 
 def _rivals(survey: Survey) -> float:
