@@ -28,6 +28,7 @@ CASES = {
     "base rate": (1, 200, 30, 2, {"base_rate": 0.2}),
     "three options": (1, 50, 20, 3, {}),
     "four options": (1, 10, 15, 4, {}),
+    "eight options": (1, 20, 30, 8, {}),
     "extra signal": (1, 80, 30, 2, {"extra_signals": 1}),
     "noisy knowledge": (1, 80, 30, 2, {"knowledge": "noisy"}),
     "knowledge by signal": (1, 80, 30, 2, {"knowledge": "by-signal"}),

@@ -1,6 +1,7 @@
 """The compiled likelihood against the equations of docs/possible-worlds.md, written out with SciPy."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -88,8 +89,11 @@ VARIANTS = [
 ]
 
 
-@pytest.mark.parametrize("worlds", [2, 3])
-@pytest.mark.parametrize("options", VARIANTS, ids=str)
+@pytest.mark.parametrize(
+    ("options", "worlds"),
+    [*product(VARIANTS, [2, 3]), ({}, 8), (VARIANTS[-1] | {"knowledge": "noisy", "extra_signals": 4}, 8)],
+    ids=str,
+)
 def test_likelihood_follows_the_equations(options, worlds):
     variant, rng = Variant(**options), np.random.default_rng(2)
     responses = simulate_survey(1, 5, options=worlds, variant=variant, heavy_noise=True).responses

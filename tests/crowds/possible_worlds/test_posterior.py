@@ -137,7 +137,7 @@ def test_stuck_questions_share_a_fixed_allowance_of_moves(stuck, effort):
     assert chains.ladders.efforts.tolist() == [effort] * stuck + [1] * (64 - stuck)
 
 
-@pytest.mark.parametrize("name", [name for name in CASES if name != "four options"])
+@pytest.mark.parametrize("name", [name for name in CASES if CASES[name][3] < 4])
 def test_variant_is_calibrated_on_its_own_simulations(name):
     """A small edition of the benchmark, which catches gross faults in a prior or in the simulator."""
     _, _, respondents, options, variant = CASES[name]

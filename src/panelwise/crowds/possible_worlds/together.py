@@ -21,7 +21,7 @@ _TRAIT_DRAWS = 2048
 _MOST_SWEEPS = 6000
 # Respondents with beliefs of their own make sweeps dear, so a run then ends after this many sweeps times
 # responses, but not before the least limit.
-_MOST_WORK, _LEAST_LIMIT = 2_000_000, 800
+_MOST_WORK, _LEAST_LIMIT = 10_000_000, 800
 
 
 class SurveyChains:
