@@ -84,3 +84,16 @@ def test_a_judge_s_failed_calls_are_not_votes(tmp_path):
     assert pw.aggregate(calls.rename({"judge": "respondent"})).answers["responses"][0] == 5
     with pytest.raises(pw.InputError, match="every call is flagged"):
         pw.aggregate(calls.with_columns(ok=False))
+
+
+def test_an_option_that_the_method_ignores_gets_a_warning():
+    [warning] = pw.aggregate(EXAMPLE, base_rate=0.2, alpha=0.5).summary["warnings"]
+    assert warning.startswith("--base-rate was not used. It is for possible-worlds")
+    assert not pw.aggregate(EXAMPLE, method="extremized-mean", extremize=2).summary["warnings"]
+
+
+def test_known_answers_are_marked_and_not_shown_as_findings():
+    crowd = pw.aggregate(EXAMPLE, known=pl.DataFrame({"question": ["q1"], "truth": ["yes"]}))
+    assert crowd.answers.filter("known").select("question", "overturned").rows() == [("q1", True)]
+    assert "1 known answer" in str(crowd)
+    assert "q1 " not in str(crowd)

@@ -20,7 +20,7 @@ from panelwise.api.surveys import (
 )
 from panelwise.api.terminal import aligned
 from panelwise.crowds.findings import answer_table, option_table, respondent_table
-from panelwise.crowds.methods import decide
+from panelwise.crowds.methods import decide, unused_settings
 from panelwise.crowds.settings import Settings
 from panelwise.crowds.survey import Survey
 from panelwise.crowds.truth import NOT_AN_OPTION
@@ -59,7 +59,7 @@ class Answers(Result):
         self._serum = serum_columns(survey, settings)
         self.verdict = decide(method, survey, settings)
         self._answers = answer_table(survey, self.verdict)
-        self._warnings = warnings
+        self._warnings = (*warnings, *unused_settings([method], settings))
 
     @property
     def answers(self) -> Any:
@@ -98,7 +98,11 @@ class Answers(Result):
             **survey_summary(self.survey, [self.verdict.convergence]),
             "ties": (answers["status"] == "tie").sum(),
             "unanswered": (answers["status"] == "no answer").sum(),
-            **{name: answers[name].sum() for name in ("overturned", "close") if name in answers.columns},
+            **{
+                name: answers[name].sum()
+                for name in ("known", "overturned", "close")
+                if name in answers.columns
+            },
             **self.verdict.details,
             "notes": [*self.reading.notes, *self.verdict.notes],
         }
@@ -114,6 +118,10 @@ class Answers(Result):
     def __str__(self) -> str:
         summary, answers = self.summary, self._answers
         lines = [*opening_lines(self.survey), f"Method: {self.method}.", *self.verdict.notes, ""]
+        if "known" in summary:
+            lines.insert(
+                -1, f"Kept as given, and marked in answers.csv: {counted(summary['known'], 'known answer')}."
+            )
         forms: dict[str, str]
         if self.survey.kind == "numbers":
             forms = dict.fromkeys(("answer", "low", "high", "mean"), ",.6g")
@@ -127,6 +135,8 @@ class Answers(Result):
             answers = answers.sort("overturned", "close", descending=True, maintain_order=True)
             shares = dict.fromkeys(("probability", "share", "predicted_share", "firmness"), ".0%")
             forms = {"answer": "", "majority": "", **shares, "tied": ""}
+        if "known" in summary:
+            answers = answers.sort("known", maintain_order=True)
         lines += aligned(answers.head(_SHOWN).to_dicts(), {"question": "", **forms})
         if answers.height > _SHOWN:
             lines.append(f"  and {answers.height - _SHOWN:,} more in answers.csv")

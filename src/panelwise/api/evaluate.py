@@ -19,7 +19,7 @@ from panelwise.api.surveys import (
 from panelwise.api.terminal import aligned
 from panelwise.crowds.evaluation import scorer
 from panelwise.crowds.findings import answer_table, respondent_table
-from panelwise.crowds.methods import METHODS, decide, lacking, require
+from panelwise.crowds.methods import METHODS, decide, lacking, require, unused_settings
 from panelwise.crowds.settings import Settings
 from panelwise.crowds.survey import Survey
 from panelwise.crowds.truth import Truth
@@ -123,7 +123,7 @@ class Evaluation(Result):
 
     @property
     def summary(self) -> dict[str, Any]:
-        warnings = list(self._warnings)
+        warnings = [*self._warnings, *unused_settings(self.verdicts, self.settings)]
         for name, verdict in self.verdicts.items():
             warnings += [f"{name}: {warning}" for warning in verdict.warnings]
             if verdict.convergence and not verdict.convergence.converged:

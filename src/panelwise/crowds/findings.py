@@ -25,7 +25,8 @@ def answer_table(survey: Survey, verdict: Verdict) -> pl.DataFrame:
         "probability": np.full(len(survey.question), np.nan),
         "responses": np.bincount(survey.question.index),
     }
-    table = _frame(columns | build(survey, verdict) | verdict.question_columns)
+    given = {} if survey.known is None else {"known": ~np.isnan(survey.known)}
+    table = _frame(columns | build(survey, verdict) | verdict.question_columns | given)
     return table[list(dict.fromkeys([*_FIRST_COLUMNS, *table.columns]))]
 
 

@@ -1,11 +1,12 @@
 """The crowd methods by name. Imports nothing heavy: a method's module loads when it is run."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from panelwise.crowds.settings import Settings
+from panelwise.crowds.settings import NEED_EXPERTISE, Settings
 from panelwise.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ class Method:
     kinds: tuple[str, ...] = ("options",)
     two_options: bool = False
     """Whether it is defined only for questions with two options."""
+    settings: tuple[str, ...] = ()
+    """The options that it uses, apart from the seed and the truth serum's, which are for all."""
 
 
 _VOTES = ("answer|probability",)
@@ -34,26 +37,33 @@ _META = (*_JUDGEMENTS, "predicted_probability|predicted_estimate")
 _NUMERIC = ("options", "numbers")
 _RANKED = ("options", "rankings")
 _KIND_OF_COLUMN = {"estimate": "numbers", "predicted_estimate": "numbers", "predicted_answer": "rankings"}
+_POWER = ("extremize",)
+_WORLDS = ("with_confidence", "lesioned", "base_rate", "extra_signals", "knowledge", "false_uniqueness")
 
 METHODS = {
-    "auto": Method("auto:auto", kinds=("options", "numbers", "rankings")),
+    "auto": Method("auto:auto", kinds=("options", "numbers", "rankings"), settings=("rank_share",)),
     "majority": Method("rules:majority", _VOTES, _RANKED),
     "confidence-weighted": Method("rules:confidence_weighted", _VOTES + _CONFIDENCE),
     "maximum-confidence": Method("rules:maximum_confidence", _VOTES + _CONFIDENCE),
     "surprisingly-popular": Method(
-        "surprise:surprisingly_popular", ("answer", "predicted_share|predicted_answer"), _RANKED
+        "surprise:surprisingly_popular",
+        ("answer", "predicted_share|predicted_answer"),
+        _RANKED,
+        settings=("surprise", "rank_share"),
     ),
-    "possible-worlds": Method("possible_worlds.method:possible_worlds", _PREDICTIONS),
-    "possible-worlds-expertise": Method("possible_worlds.method:possible_worlds_expertise", _PREDICTIONS),
+    "possible-worlds": Method("possible_worlds.method:possible_worlds", _PREDICTIONS, settings=_WORLDS),
+    "possible-worlds-expertise": Method(
+        "possible_worlds.method:possible_worlds_expertise", _PREDICTIONS, settings=_WORLDS + NEED_EXPERTISE
+    ),
     "cultural-consensus": Method("consensus.cultural:cultural_consensus", _VOTES, two_options=True),
     "cognitive-hierarchy": Method("consensus.hierarchy:cognitive_hierarchy", _CONFIDENCE, two_options=True),
     "dawid-skene": Method("dawid_skene:dawid_skene", _VOTES),
     "linear-pool": Method("pools:mean", _CONFIDENCE, two_options=True),
     "log-pool": Method("pools:log_pool", _CONFIDENCE, two_options=True),
-    "extremized-mean": Method("pools:extremized_mean", _CONFIDENCE, two_options=True),
-    "logit-aggregator": Method("pools:logit_aggregator", _CONFIDENCE, two_options=True),
+    "extremized-mean": Method("pools:extremized_mean", _CONFIDENCE, two_options=True, settings=_POWER),
+    "logit-aggregator": Method("pools:logit_aggregator", _CONFIDENCE, two_options=True, settings=_POWER),
     "surprisingly-confident": Method("pools:surprisingly_confident", _META, two_options=True),
-    "meta-probability": Method("pools:meta_probability", _META, _NUMERIC, two_options=True),
+    "meta-probability": Method("pools:meta_probability", _META, _NUMERIC, two_options=True, settings=_POWER),
     "minimal-pivot": Method("pools:minimal_pivot", _META, _NUMERIC, two_options=True),
     "knowledge-weighted": Method("pools:knowledge_weighted", _META, _NUMERIC, two_options=True),
     "mean": Method("pools:mean", _JUDGEMENTS, _NUMERIC, two_options=True),
@@ -86,6 +96,16 @@ def _suits(column: str, kind: str) -> bool:
 def usable(survey: "Survey") -> list[str]:
     """The methods that the survey's columns allow."""
     return [name for name in METHODS if not lacking(name, survey)]
+
+
+def unused_settings(names: Collection[str], settings: Settings) -> list[str]:
+    """A warning for each option that was set, but that none of these methods uses."""
+    warnings = []
+    for option, default in vars(Settings()).items():
+        users = [name for name, method in METHODS.items() if option in method.settings]
+        if users and getattr(settings, option) != default and set(users).isdisjoint(names):
+            warnings.append(f"--{option.replace('_', '-')} was not used. It is for {', '.join(users)}.")
+    return warnings
 
 
 def check_name(name: str) -> None:

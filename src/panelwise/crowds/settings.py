@@ -6,6 +6,8 @@ from typing import Literal
 
 from panelwise.errors import InputError
 
+NEED_EXPERTISE = ("self_knowledge", "graded_self_knowledge", "others_expertise", "calibration")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:

@@ -9,7 +9,7 @@ import polars as pl
 from panelwise.crowds.survey import Survey
 from panelwise.crowds.verdict import Floats
 from panelwise.errors import InputError
-from panelwise.tables.text import id_key, yes_no
+from panelwise.tables.text import counted, id_key, yes_no
 
 NOT_AN_OPTION = -1
 
@@ -66,7 +66,7 @@ def match_truth(survey: Survey, table: pl.DataFrame, source: str) -> Truth:
         if 2 * len(odd) > np.count_nonzero(~np.isnan(values)):
             raise InputError(f"{source}: {example}. Spell each truth as the answers are spelled.")
         warnings.append(
-            f"{source}: {len(odd)} truths match no option, so no method can find them: {example}."
+            f"{source}: no method can give {counted(len(odd), 'truth')} that no option matches: {example}."
         )
     return Truth(texts, values, tuple(warnings))
 

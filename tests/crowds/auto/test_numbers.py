@@ -82,3 +82,16 @@ def test_known_answers_correct_a_crowd_that_guesses_low():
     np.testing.assert_allclose(told["answer"][:15], truth[:15])
     assert rmse(told["answer"][15:], truth[15:]) < 0.4 * rmse(plain["answer"][15:], truth[15:])
     assert held(told, truth)[15:].mean() > 0.85
+
+
+def test_one_wild_known_answer_does_not_carry_the_rest():
+    table = pl.DataFrame(
+        {
+            "question": list("aaaabbbb"),
+            "respondent": list("wxyz") * 2,
+            "estimate": [540, 600, 610, 580, 950, 1100, 1200, 1000],
+        }
+    )
+    found = pw.aggregate(table, known=pl.DataFrame({"question": ["a"], "truth": [543_000]})).answers
+    assert found["answer"][0] == 543_000
+    assert 1100 < found["answer"][1] < 1400

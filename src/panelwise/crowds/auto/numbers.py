@@ -103,6 +103,9 @@ def _calibrate(errors: Floats, pivots: Floats) -> tuple[Floats, Floats, int]:
     seen = ~np.isnan(errors)
     if not seen.any():
         return np.zeros(len(errors)), np.ones(len(errors)), 0
+    # One wild miss, or a truth in the wrong unit, must not carry every other answer with it.
+    fence = _FENCE * max(np.quantile(np.append(np.abs(errors[seen]), 1), 0.75, method="lower"), 1)
+    errors = np.clip(errors, -fence, fence)
     design = np.column_stack([np.ones(len(errors)), pivots])
     covariance = np.linalg.inv(design[seen].T @ design[seen] + np.eye(2))
     shift = design @ covariance @ design[seen].T @ errors[seen]

@@ -11,6 +11,7 @@ from panelwise.crowds.auto.fit import fit
 from panelwise.crowds.survey import Survey
 from panelwise.crowds.verdict import Convergence, Floats, Verdict
 from panelwise.errors import InputError
+from panelwise.tables.text import counted
 
 MOST_CELLS = 20_000_000
 
@@ -41,6 +42,11 @@ def choose(survey: Survey, constants: Constants) -> Verdict:
         )
     # A question with one option was given it, though that tells nothing about anyone.
     answered |= survey.votes.any(axis=1)
+    if lone := np.count_nonzero(answered & (evidence.option_counts == 1) & ~key.any(0)):
+        notes.append(
+            "A probability compares only the answers that were given, so it is 100% on "
+            f"{counted(int(lone), 'question')} with just one."
+        )
     probabilities = np.empty_like(key)
     found = np.where(answered, hedged(scores, np.isfinite(evidence.log_prior)), np.nan)
     np.put_along_axis(probabilities, evidence.places, np.where(key.any(0), key, found), 0)

@@ -12,8 +12,8 @@ from panelwise.crowds.possible_worlds.layout import CALIBRATION, EXPERTISE, form
 from panelwise.crowds.possible_worlds.prior import Floats
 from panelwise.crowds.possible_worlds.summary import Summary
 from panelwise.crowds.possible_worlds.together import fit_together
-from panelwise.crowds.possible_worlds.variant import NEED_EXPERTISE, Variant
-from panelwise.crowds.settings import Settings
+from panelwise.crowds.possible_worlds.variant import Variant
+from panelwise.crowds.settings import NEED_EXPERTISE, Settings
 from panelwise.crowds.survey import Survey
 from panelwise.crowds.verdict import Convergence, Verdict
 from panelwise.errors import InputError
@@ -45,13 +45,8 @@ def possible_worlds(survey: Survey, settings: Settings) -> Verdict:
         min((check.min_ess or 0 for check in checks), default=None),
         max((check.max_rhat or 0 for check in checks), default=None),
     )
-    warnings = tuple(
-        f"possible-worlds did not use --{name.replace('_', '-')}, which is for possible-worlds-expertise."
-        for name in NEED_EXPERTISE
-        if getattr(settings, name)
-    )
     summaries = [[fits[key][0] for key in group.keys.tolist()] for group in groups]
-    return _verdict(survey, variant, groups, summaries, {}, convergence, warnings)
+    return _verdict(survey, variant, groups, summaries, {}, convergence)
 
 
 def possible_worlds_expertise(survey: Survey, settings: Settings) -> Verdict:
@@ -71,7 +66,7 @@ def possible_worlds_expertise(survey: Survey, settings: Settings) -> Verdict:
         for name, kind in names.items()
         for place, ending in enumerate(("", "_sd", "_low", "_high"))
     }
-    return _verdict(survey, variant, groups, summaries, columns, convergence, ())
+    return _verdict(survey, variant, groups, summaries, columns, convergence)
 
 
 def _variant(survey: Survey, settings: Settings, *, expertise: bool) -> Variant:
@@ -108,7 +103,6 @@ def _verdict(
     summaries: list[list[Summary]],
     respondent_columns: dict[str, Floats],
     convergence: Convergence,
-    warnings: tuple[str, ...],
 ) -> Verdict:
     probabilities = np.full((len(survey.question), survey.width), np.nan)
     probabilities[(survey.option_counts == 1) & (survey.votes[:, 0] > 0)] = np.eye(survey.width)[0]
@@ -131,7 +125,6 @@ def _verdict(
         respondent_columns=respondent_columns,
         tables={"parameters": table},
         details={"variant": {name: value for name, value in vars(variant).items() if value}},
-        warnings=warnings,
         convergence=convergence,
     )
 

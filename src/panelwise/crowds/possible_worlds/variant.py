@@ -7,12 +7,12 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from panelwise.crowds.settings import NEED_EXPERTISE
 from panelwise.errors import InputError
 from panelwise.tables.text import yes_no
 
 Knowledge = Literal["exact", "noisy", "by-signal"]
 
-NEED_EXPERTISE = ("self_knowledge", "graded_self_knowledge", "others_expertise", "calibration")
 
 SHARPNESS_SHAPE, SHARPNESS_SCALE = 3.0, 3.0
 # The paper's noise starts at 0, which makes the posterior improper when everyone predicts the same share.
