@@ -2,7 +2,7 @@
 
 import numpy as np
 import polars as pl
-from scipy.special import stdtrit
+from scipy.special import expit, stdtrit
 
 from panelwise.crowds.auto.groups import Groups
 from panelwise.crowds.auto.panel import PRIOR_COUNT
@@ -110,10 +110,13 @@ def _calibrate(errors: Floats, pivots: Floats) -> tuple[Floats, Floats, int]:
     covariance = np.linalg.inv(design[seen].T @ design[seen] + np.eye(2))
     shift = design @ covariance @ design[seen].T @ errors[seen]
     count = int(seen.sum())
-    variance = (errors[seen] @ (errors - shift)[seen] + _SHARED_ERROR_QUESTIONS) / (
-        count + _SHARED_ERROR_QUESTIONS
-    )
-    return shift, np.sqrt(variance * (1 + (design @ covariance * design).sum(axis=1))), count
+    # Without the correction, and with it. Each is as likely beforehand, so chance misses move little.
+    squares = np.array([errors, errors - shift])[:, seen] @ errors[seen] + _SHARED_ERROR_QUESTIONS
+    degrees = count + _SHARED_ERROR_QUESTIONS
+    needed = expit((np.log(np.linalg.det(covariance)) + degrees * np.log(squares[0] / squares[1])) / 2)
+    corrected = squares[1] * (1 + (design @ covariance * design).sum(axis=1))
+    variance = ((1 - needed) * squares[0] + needed * corrected) / degrees + needed * (1 - needed) * shift**2
+    return needed * shift, np.sqrt(variance), count
 
 
 def _quantile(question: Groups, values: Floats, level: float) -> Floats:
