@@ -29,7 +29,7 @@ VOTES = ["votes_duck", "votes_rte", "votes_product", "votes_dog"]
 NUMBERS = ["palley_calories", "palley_coins_symmetric"]
 # The real studies were built to mislead the majority. These simulated ones, as one subject, were not.
 WORLDS = {"worlds": {}, "noisy worlds": {"heavy_noise": True}, "biased worlds": {"bias": 0.25}}
-# Seeds that played no part in designing the method or choosing its constants.
+# Other seeds than those on which designs and constants were compared.
 FRESH = range(10_000, 12_000)
 GRID = [
     Constants(*values)
