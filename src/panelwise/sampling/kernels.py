@@ -18,9 +18,13 @@ def kernel(function: Function, variant: object = "") -> Function:
     Each `variant` of a closure gets a cache file of its own, so that two processes cannot mix them up.
     """
     function.__qualname__ = function.__name__ + re.sub(r"\W+", "_", str(variant))
-    return cast(
-        Function, _compile(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    )
+    compiled = _compile(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        # Neither the install folder nor the user's home can be written, as in some containers.
+        _CompilationNotice.later = "To skip this next time, set NUMBA_CACHE_DIR to a writable folder."
+    return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:
@@ -30,12 +34,12 @@ def inline(function: Function) -> Function:
 
 
 class _CompilationNotice(event.Listener):
-    shown = False
+    shown, later = False, "Later runs skip this step."
 
     def on_start(self, event: Any) -> None:
         if not self.shown and event.data["dispatcher"].py_func.__module__.startswith("panelwise"):
             self.shown = True
-            logging.getLogger("panelwise").warning("Compiling for this computer. Later runs skip this step.")
+            logging.getLogger("panelwise").warning("Compiling for this computer. %s", self.later)
 
     def on_end(self, event: Any) -> None:
         pass
