@@ -102,7 +102,8 @@ def _firmness(survey: Survey, scores: Floats, winner: Integers, settings: Settin
     cells = (survey.width + 1) * (survey.width + 2)
     resamples = int(np.clip(_WORK // (cells * len(sizes)), _FEWEST_RESAMPLES, _RESAMPLES))
     # Every question meets the same weights, so its firmness does not depend on its name or neighbours.
-    weights = np.random.default_rng(settings.seed).exponential(size=(min(sizes.max(), _GROUPS), resamples))
+    shape = min(int(sizes.max()), _GROUPS), resamples
+    weights = np.random.default_rng(settings.seed).exponential(size=shape)
     firmness, done = np.empty(len(sizes)), 0
     for size in np.unique(sizes):
         groups = min(size, _GROUPS)

@@ -108,7 +108,7 @@ def _payments(survey: Survey, scores: Floats, budget: float, pay_by: str) -> Flo
     points = scores[scored]
     if pay_by == "robust":
         # A rate fixed beforehand keeps honesty exactly best, at the price of leaving some money unspent.
-        full = _BEST_ROBUST_SCORE * len(points)
+        full: float = _BEST_ROBUST_SCORE * len(points)
     else:
         points = points - points.min() if np.ptp(points) > 1e-9 else np.ones(len(points))
         full = points.sum()

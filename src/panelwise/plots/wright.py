@@ -40,7 +40,7 @@ def wright_map(fit: "Grading", *, language: str = "en") -> Figure:
     edges = np.histogram_bin_edges(every[np.isfinite(every)], _BINS)
     for number, (_, values, colour) in enumerate(heaps, 1):
         counts, base = np.histogram(values[np.isfinite(values)], edges)[0], number * _HEAP - 0.6
-        tops = base - (_HEAP - 0.4) * counts / max(counts.max(), 4)
+        tops = base - (_HEAP - 0.4) * counts / counts.max(initial=4)
         axes.stairs(tops, edges, baseline=base, fill=True, color=colour)
     for row, (places, scores) in enumerate(thresholds.values(), len(rows) - len(thresholds)):
         _write_scores(axes, row, places, scores, edges[1] - edges[0])

@@ -66,7 +66,7 @@ def may_be_judged(grid: Grid, place: int) -> bool:
         return False
     if COMMENT.search(folded(header)):
         # "How useful was the feedback?" is a criterion. A lone comment such as "2 typos" is none.
-        return grid[place].blank.mean() <= 0.5 and grid[place].share(looks_numeric) >= 0.8
+        return float(grid[place].blank.mean()) <= 0.5 and grid[place].share(looks_numeric) >= 0.8
     return True
 
 

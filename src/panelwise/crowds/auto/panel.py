@@ -103,14 +103,14 @@ class Panel:
     def _learn_skills(self, skill: Floats, precision: Floats) -> None:
         """Update the population's mean and variance, by MacKay's steps: far fewer are needed than EM's."""
         gaps = skill - self.mean_skill
-        determined = (1 - 1 / (precision * self.skill_variance)).sum()
+        determined = float((1 - 1 / (precision * self.skill_variance)).sum())
         information = determined / self.skill_variance
-        prior = information * _SKILL_QUESTIONS / max(self._questions, 1) + 1 / USUAL_SKILL**2
+        prior = information * _SKILL_QUESTIONS / max(int(self._questions), 1) + 1 / USUAL_SKILL**2
         step = (gaps.sum() / self.skill_variance + prior * (USUAL_SKILL - self.mean_skill)) / (
             information + prior
         )
         expected = (_SKILL_VARIATION * self.mean_skill) ** 2
-        target = (gaps @ gaps + _VARIATION_COUNT * expected) / (determined + _VARIATION_COUNT)
+        target = (float(gaps @ gaps) + _VARIATION_COUNT * expected) / (determined + _VARIATION_COUNT)
         # The variance and the impression can circle each other, so each turn shortens the stride.
         change = target - self.skill_variance
         self._variance_stride *= _STEP if change * self._last_change < 0 else 1
@@ -128,6 +128,6 @@ class Panel:
         slope = self._menu.total(gaps) / variance - self.shared_lean / _SHARED_LEAN_SD**2
         curvature = self._menu.total(determined) / variance + 1 / _SHARED_LEAN_SD**2
         self.shared_lean += self._repeated * slope / curvature
-        self._lean_variance = ((gaps**2).sum() + PRIOR_COUNT * _LEAN_SD**2) / (
-            determined @ self._habit_dimensions + PRIOR_COUNT
+        self._lean_variance = (float((gaps**2).sum()) + PRIOR_COUNT * _LEAN_SD**2) / (
+            float(determined @ self._habit_dimensions) + PRIOR_COUNT
         )

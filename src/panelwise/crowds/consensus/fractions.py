@@ -32,8 +32,7 @@ class Fractions:
 
     def log_prior(self, odds: Rows) -> Rows:
         """Each chain's log prior density of the log odds."""
-        density: Rows = (self.shape * np.log(odds) - (self.shape + 1) * np.log1p(odds)).sum(axis=0)
-        return density
+        return np.asarray((self.shape * np.log(odds) - (self.shape + 1) * np.log1p(odds)).sum(axis=0))
 
 
 def tuning_rate(sweep: int, sweeps: int) -> float:

@@ -105,7 +105,7 @@ def arrange(survey: Survey, variant: Variant) -> tuple[list[Group], Keys]:
     return groups, people
 
 
-def _counted(table: NDArray[np.int64], concentration: NDArray[np.float32]) -> Questions:
+def _counted(table: NDArray[np.signedinteger], concentration: NDArray[np.float32]) -> Questions:
     """Sort rows of question, vote, respondent and rounded reports, and keep each distinct one once."""
     table = table[np.lexsort(table.T[::-1])]
     firsts = np.flatnonzero(np.r_[True, (table[1:] != table[:-1]).any(1)])

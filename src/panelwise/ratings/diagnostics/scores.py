@@ -1,5 +1,7 @@
 """Single scores against the model: use of the categories, unexpected ratings and exact agreement."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -22,7 +24,12 @@ def category_use(residuals: Residuals) -> pl.DataFrame:
             used, rows = residuals.used[piece.rows], piece.rows
             category = nearest_category(scores, design.ratings.score[rows])
             measure = piece.location - piece.steps.mean(axis=1)
-            observed = [np.ones(len(rows)), used, used * measure, residuals.squares.standardised[rows]]
+            observed: list[Any] = [
+                np.ones(len(rows)),
+                used,
+                used * measure,
+                residuals.squares.standardised[rows],
+            ]
             expected = [used @ chances, (used * measure) @ chances]
             sums += np.array([*(np.bincount(category, each, len(scores)) for each in observed), *expected])
         count, fitted, measures, squares, expected_count, expected_measures = sums

@@ -80,7 +80,10 @@ def _match_totals(equations: Equations, effect: int, values: Floats, information
         moments = equations.moments(values, shift[element])
         return total(moments.expected), total(moments.variance)
 
-    margin, ceiling = ADJUSTMENT * min(equations.weight.min(), 1), total(equations.has_step.sum(axis=0))
+    margin, ceiling = (
+        ADJUSTMENT * min(equations.weight.min(), 1),
+        total(equations.has_step.sum(axis=0, dtype=float)),
+    )
     shift = matching_shifts(expect, np.clip(total(equations.passed.sum(axis=0)), margin, ceiling - margin))
     information[rows] = expect(shift)[1]
     values[rows] = equations.signs[effect] * shift
