@@ -97,3 +97,19 @@ def test_known_answers_are_marked_and_not_shown_as_findings():
     assert crowd.answers.filter("known").select("question", "overturned").rows() == [("q1", True)]
     assert "1 known answer" in str(crowd)
     assert "q1 " not in str(crowd)
+
+
+@pytest.mark.parametrize(
+    "column, votes, given", [("answer", ["no"] * 3, "yes"), ("estimate", [9, 10, 11], 777)]
+)
+def test_a_known_answer_is_not_shown_as_the_crowds_finding(column, votes, given):
+    table = pl.DataFrame(
+        {"question": ["told"] * 3 + ["open"] * 3, "respondent": list("abcabc"), column: votes * 2}
+    )
+    crowd = pw.aggregate(table, known=pl.DataFrame({"question": ["told"], "truth": [given]}))
+    assert crowd.answers.filter("known")["answer"].to_list() == [given]
+    assert "told" not in str(crowd)
+    html = crowd.files()["report.html"]
+    assert "For “told”" not in html and "1 answer was given by you" in html and "Given by you" in html
+    if column == "answer":
+        assert not crowd.answers.filter("known")["overturned"].any()

@@ -88,3 +88,15 @@ def test_the_command_writes_scores_and_says_which_column_a_method_lacks(tmp_path
 def test_a_blank_truth_is_listed_as_left_out():
     result = lone_voter(["yes", "no"], ["yes", None])
     assert result.evaluation["questions"][0] == result.dropped.height == 1
+
+
+def test_a_perfect_score_is_no_certainty():
+    answers = ["yes", "no"] * 25
+    row = lone_voter(answers, answers).evaluation.row(0, named=True)
+    # Jeffreys' interval for 0 mistakes in 50 reaches 4.9%, and with even classes kappa is 1 less twice that.
+    assert (row["kappa_low"], row["kappa_high"]) == pytest.approx((0.902, 1), abs=0.015)
+
+
+def test_a_method_that_always_says_yes_has_an_interval():
+    row = lone_voter(["yes"] * 20, ["yes", "no"] * 10).evaluation.row(0, named=True)
+    assert row["kappa_low"] < row["kappa"] == 0 < row["kappa_high"]

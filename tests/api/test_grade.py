@@ -142,7 +142,10 @@ def test_the_command_writes_its_files_and_says_when_it_did_not_converge(
 ):
     ratings.write_csv(tmp_path / "class.csv")
     command = ["grade", str(tmp_path / "class.csv"), "--out", str(tmp_path), "--no-report"]
+    ratings.select(pl.col("person").unique().alias("ID number")).write_csv(tmp_path / "participants.csv")
+    command += ["--moodle", str(tmp_path / "participants.csv")]
     assert main(command) == 0
+    assert (tmp_path / "moodle_import.csv").exists()
     for name, columns in COLUMNS.items():
         assert set(columns) <= set(pl.read_csv(tmp_path / f"{name}.csv").columns)
     assert json.loads((tmp_path / "summary.json").read_text())["rows_used"] == 128
@@ -153,7 +156,9 @@ def test_the_command_writes_its_files_and_says_when_it_did_not_converge(
     )
     monkeypatch.setattr(run, "MIN_ESS", 10**6)
     assert main(command) == 3
-    assert "did not converge" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "did not converge" in printed and "No file for Moodle" in printed
+    assert (tmp_path / "grades.csv").exists() and not (tmp_path / "moodle_import.csv").exists()
 
 
 @pytest.mark.parametrize(

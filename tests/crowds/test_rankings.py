@@ -1,5 +1,6 @@
 import polars as pl
 import pytest
+from scipy.stats import beta
 
 import panelwise as pw
 
@@ -44,3 +45,15 @@ def test_rankings_are_scored_by_kendalls_tau():
     assert scores["kendall_tau"].to_list() == pytest.approx([1 / 3, 0])
     assert scores["top_accuracy"].to_list() == pytest.approx([1, 2 / 3])
     assert scores["correct"].to_list() == [0, 0]
+
+
+@pytest.mark.parametrize("ahead, behind, close", [(11, 9, True), (16, 4, False), (1, 0, True), (5, 0, False)])
+def test_an_order_is_close_when_two_neighbours_could_swap(one_question, ahead, behind, close):
+    answers = rank(one_question, "majority", ["a>b>c"] * ahead + ["a>c>b"] * behind)
+    assert answers.select("answer", "close").row(0) == ("a>b>c", close)
+    assert answers["firmness"][0] == pytest.approx(beta.sf(0.5, ahead + 1, behind + 1), abs=0.02)
+
+
+def test_predictions_can_make_a_clear_majority_close(one_question):
+    votes = ["a>b>c"] * 16 + ["a>c>b"] * 4
+    assert rank(one_question, "surprisingly-popular", votes, ["a>b>c"] * 20)["close"][0]

@@ -119,6 +119,7 @@ class Answers(Result):
         summary, answers = self.summary, self._answers
         lines = [*opening_lines(self.survey), f"Method: {self.method}.", *self.verdict.notes, ""]
         if "known" in summary:
+            answers = answers.filter(~pl.col("known"))
             lines.insert(
                 -1, f"Kept as given, and marked in answers.csv: {counted(summary['known'], 'known answer')}."
             )
@@ -135,8 +136,6 @@ class Answers(Result):
             answers = answers.sort("overturned", "close", descending=True, maintain_order=True)
             shares = dict.fromkeys(("probability", "share", "predicted_share", "firmness"), ".0%")
             forms = {"answer": "", "majority": "", **shares, "tied": ""}
-        if "known" in summary:
-            answers = answers.sort("known", maintain_order=True)
         lines += aligned(answers.head(_SHOWN).to_dicts(), {"question": "", **forms})
         if answers.height > _SHOWN:
             lines.append(f"  and {answers.height - _SHOWN:,} more in answers.csv")

@@ -30,6 +30,8 @@ def cautions(
             )
         )
         yield f"The fit did not converge, so do not rely on these numbers. {cure}"
+        if room.gradebooks:
+            yield "No file for Moodle or Canvas is written until the fit converges."
     if model.name == "auto" and not scoring and reviewed_once(design.ratings):
         yield (
             "No work has a second rater, so nothing shows how far raters agree. The intervals and the "

@@ -157,7 +157,8 @@ class Grading(Result):
     def files(self, *, report: bool = True, language: str = "en") -> dict[str, Content]:
         files = super().files(report=report, language=language)
         files |= self.estimation.files(self.estimates, self.classroom.weights, self.marking.staff_evidence)
-        for book in self.classroom.gradebooks:
+        # An import file goes to students as it is, with no room for a warning.
+        for book in self.classroom.gradebooks if self.summary["converged"] else ():
             files[book.file_name] = book.file(self._grades, self.marking.reviewing, language)
         return files | ({"grades.xlsx": self.workbook()} if self.classroom.excel else {})
 

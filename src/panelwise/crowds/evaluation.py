@@ -24,6 +24,7 @@ Integers = NDArray[np.integer]
 _RESAMPLES = 2000
 _BATCH = 2_000_000
 _KAPPA_INTERVAL = (0.025, 0.975)  # 95%, as the published comparisons give.
+_PRIOR_QUESTIONS = 0.5  # Answered rightly, and as many wrongly, spread evenly over the options.
 _LEAST_PROBABILITY = 0.001  # One certain mistake would otherwise make the log score infinite.
 
 
@@ -71,6 +72,7 @@ class OptionScorer(Scorer):
         hits, said, true = (counts @ part for part in table)
         total = len(truth)
         order = np.lexsort((*(np.round(part @ (true + np.pi * said), 6) for part in table), counts))
+        kappa = float(_kappa(hits.sum(), said @ true, np.array(total)))
         low, high = self._kappa_interval([part[order] for part in table], counts[order])
         spread = np.sqrt(max(total**2 - said @ said, 0) * (total**2 - true @ true))
         f1 = ratio(2 * hits, said + true)
@@ -79,9 +81,10 @@ class OptionScorer(Scorer):
             "correct": hits.sum(),
             "accuracy": hits.sum() / total,
             "ties": np.count_nonzero(leading.sum(axis=1) > 1),
-            "kappa": float(_kappa(hits.sum(), said @ true, np.array(total))),
-            "kappa_low": low,
-            "kappa_high": high,
+            "kappa": kappa,
+            # A perfect score lies above every draw, and an undefined kappa has no interval.
+            "kappa_low": np.minimum(low, kappa),
+            "kappa_high": np.maximum(high, kappa),
             "mcc": (hits.sum() * total - said @ true) / spread if spread > 1e-6 else 0.0,
             "f1": np.nanmean(f1) if self.positive is None else f1[self.positive],
         }
@@ -124,18 +127,21 @@ class OptionScorer(Scorer):
         return [said * true, said, true]
 
     def _kappa_interval(self, table: list[Any], counts: Integers) -> tuple[float, float]:
-        """Percentiles over resamples of the questions."""
-        generator, total = np.random.default_rng(self.seed), counts.sum()
+        """Percentiles of a Bayesian bootstrap of the questions, with Jeffreys' prior on being right.
+
+        Resampling alone could never draw a mistake that was not seen, and would call 50 of 50 a certainty.
+        """
+        generator = np.random.default_rng(self.seed)
         step = int(np.clip(_BATCH // max(len(counts), self.size), 1, _RESAMPLES))
         found = []
         for _ in range(_RESAMPLES // step):
-            drawn = generator.multinomial(total, counts / total, step)
+            drawn = generator.gamma(counts, size=(step, len(counts)))
+            right, wrong = generator.gamma(_PRIOR_QUESTIONS, size=(2, step))
             hits, said, true = (drawn @ part for part in table)
-            found.append(_kappa(hits.sum(axis=1), (said * true).sum(axis=1), np.array(total)))
-        kappas = np.concatenate(found)
-        if np.isnan(kappas).all():
-            return np.nan, np.nan
-        low, high = np.nanquantile(kappas, _KAPPA_INTERVAL)
+            unseen = (right + wrong)[:, None] / self.size
+            matches = ((said + unseen) * (true + unseen)).sum(axis=1)
+            found.append(_kappa(hits.sum(axis=1) + right, matches, drawn.sum(axis=1) + right + wrong))
+        low, high = np.quantile(np.concatenate(found), _KAPPA_INTERVAL)
         return low, high
 
     @staticmethod

@@ -27,6 +27,8 @@ def answer_table(survey: Survey, verdict: Verdict) -> pl.DataFrame:
     }
     given = {} if survey.known is None else {"known": ~np.isnan(survey.known)}
     table = _frame(columns | build(survey, verdict) | verdict.question_columns | given)
+    # An answer that the user gave is neither the crowd's reversal nor in doubt.
+    table = table.with_columns(pl.col("^(overturned|close)$") & ~pl.col("known")) if given else table
     return table[list(dict.fromkeys([*_FIRST_COLUMNS, *table.columns]))]
 
 
@@ -128,6 +130,6 @@ def _ranked(survey: Survey, verdict: Verdict) -> dict[str, Any]:
         "majority": only(popular, popular_codes == 0),
         "status": _status(codes),
         "overturned": (codes == 0) & (popular_codes == 0) & (orders != popular).to_numpy(),
-        "close": codes == TIE,
+        "close": (codes == TIE) | (verdict.question_columns["firmness"] < _FIRM),
         "tied": only(orders, codes == TIE),
     }

@@ -1,6 +1,7 @@
 """Orders from rankings: decide each pair, then count the pairs won (Hosseini et al. 2021)."""
 
 from collections.abc import Iterator
+from statistics import NormalDist
 
 import numpy as np
 import polars as pl
@@ -18,7 +19,7 @@ def rank_by_pairs(survey: Survey, rank_share: float | None) -> Verdict:
 
     Predicting that the crowd puts one item above another counts as predicting that `rank_share` of it does.
     """
-    rankings, closest = [], []
+    rankings, closest, firmness = [], [], []
     for done, (items, votes, predictions) in enumerate(ballots(survey)):
         announce("Comparing pairs", done / len(survey.question))
         above = preferences(votes)
@@ -36,7 +37,30 @@ def rank_by_pairs(survey: Survey, rank_share: float | None) -> Verdict:
         ]
         rankings.append(groups if above.any() else [])
         closest.append(np.abs(margin[above + above.T > 0]).min() if above.any() else np.nan)
-    return Verdict(rankings=rankings, question_columns={"margin": np.array(closest)})
+        order = sorted(range(len(items)), key=standing.__getitem__, reverse=True)
+        decided = len(groups) == len(items) > 1
+        leads = margin[order[:-1], order[1:]]
+        firmness.append(
+            _firmness(leads, votes[:, order], predictions[:, order], rank_share) if decided else np.nan
+        )
+    columns = {"margin": np.array(closest), "firmness": np.array(firmness)}
+    return Verdict(rankings=rankings, question_columns=columns)
+
+
+def _firmness(leads: Floats, votes: Floats, predictions: Floats, rank_share: float | None) -> float:
+    """The chance that the least firm pair of neighbours keeps its order, by the normal approximation."""
+
+    def influence(places: Floats) -> tuple[Floats, Floats]:
+        """People × pairs: how far each person moves the mean preference. And how many people have one."""
+        sides = (places[:, :-1] < places[:, 1:]) * 1.0 - (places[:, :-1] > places[:, 1:])
+        count = np.maximum(np.abs(sides).sum(axis=0), 1)
+        return np.abs(sides) * (sides - sides.sum(axis=0) / count) / count, count
+
+    moves, voters = influence(votes)
+    moves = moves / 2 - (0 if rank_share is None else (rank_share - 0.5) * influence(predictions)[0])
+    # One more vote each way keeps a few unanimous people from passing for certainty.
+    errors = np.sqrt((moves**2).sum(axis=0) + 0.5 / voters**2)
+    return NormalDist().cdf((leads / errors).min())
 
 
 def preferences(places: Floats) -> Floats:

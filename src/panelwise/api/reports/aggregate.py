@@ -21,9 +21,10 @@ def opening(crowd: Answers, words: Words) -> Opening:
     which = "voted" if kind == "agreed" and crowd.method == "majority" else kind
     found = begin(crowd, "aggregate", words(f"aggregate.headline.{which}", **summary), words)
     counts = [name for name in ("questions", "respondents", "overturned", "close") if name in summary]
-    counts = counts[:3] if survey.kind == "rankings" else counts
     found.figures = [(f"{summary[name]:,}", words(f"figure.{name}")) for name in counts]
     found.findings = [*(_on_numbers if kind == "numbers" else _on_choices)(crowd, words)]
+    if summary.get("known"):
+        found.findings.append(words("aggregate.known", **summary))
     if summary["unanswered"]:
         found.findings.append(words("aggregate.unanswered", **summary))
     found.findings.append(words("aggregate.method", **summary) + words.get(f"method.{crowd.method}"))
@@ -41,9 +42,9 @@ def main_table(crowd: Answers) -> Table:
     if (table["status"] == "ok").all():
         table = table.drop("status")
     if crowd.survey.kind == "numbers":
-        shown = having(table, "question", *_NUMBERS, "responses", "status")
+        shown = having(table, "question", *_NUMBERS, "known", "responses", "status")
         return Table("estimates", shown, "answers.csv", ("status",), _NUMBERS)
-    first = "question", "answer", "probability", "majority", "overturned", "close"
+    first = "question", "answer", "probability", "majority", "overturned", "close", "known"
     shown = having(table, *first, "predicted_share", "share", "firmness", "responses", "status", "tied")
     strip = Strip("share", "predicted_share", limits=(0, 1))
     key = "orders" if crowd.survey.kind == "rankings" else "answers"
@@ -88,12 +89,12 @@ def _on_choices(crowd: Answers, words: Words) -> list[str]:
     close = table.filter("close")["question"]
     if len(close):
         return [*found, words("aggregate.close", count=len(close), names=words.some(close))]
-    # Of rankings, only an exact tie is marked as close.
-    return found if ranked else [*found, words("aggregate.no_close")]
+    return [*found, words("aggregate.no_close")]
 
 
 def _on_numbers(crowd: Answers, words: Words) -> list[str]:
     table = crowd.tables()["answers"].drop_nulls("answer")
+    table = table.filter(~pl.col("known")) if "known" in table.columns else table
     size = pl.max_horizontal(pl.col("answer").abs(), pl.col("mean").abs())
     gap = (pl.col("answer") - pl.col("mean")).abs() / size
     moved = table.filter(size > 0, gap > 0.001).sort(gap, descending=True, maintain_order=True)

@@ -41,9 +41,10 @@ def convergence(summary: dict[str, Any], words: Words) -> list[str]:
     """A sentence on the sampler, if one ran."""
     if summary["min_ess"] is None:
         return []
-    return [
-        words("fit.converged" if summary["converged"] else "fit.stopped") + words("fit.evidence", **summary)
-    ]
+    from panelwise.sampling.run import LOOSE_RHAT  # Numba loads only where a sampler ran.
+
+    outcome = words("fit.converged" if summary["converged"] else "fit.stopped")
+    return [outcome + words("fit.evidence", **summary, limit=LOOSE_RHAT)]
 
 
 def sampler_section(result: Result, words: Words) -> list[Section]:

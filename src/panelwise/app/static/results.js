@@ -52,7 +52,7 @@ export function downloadsStep({ command, result }) {
   const tile = (name) => h("li", {}, link(name, h("b", {}, t(`download.${name}`)), h("span", {}, t(`about.${name}`)), h("code", {}, name)));
   const main = [...MAIN.filter((name) => result.files.includes(name)), ...(command === "plan" ? [] : [EVERYTHING])];
   const others = result.files.filter((name) => !MAIN.includes(name));
-  const lacksGradebook = command === "grade" && !result.files.some((name) => name.endsWith("_import.csv"));
+  const lacksGradebook = command === "grade" && result.summary.converged && !result.files.some((name) => name.endsWith("_import.csv"));
   return step(
     t("results.download"),
     h(
