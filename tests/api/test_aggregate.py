@@ -94,7 +94,7 @@ def test_an_option_that_the_method_ignores_gets_a_warning():
 
 def test_known_answers_are_marked_and_not_shown_as_findings():
     crowd = pw.aggregate(EXAMPLE, known=pl.DataFrame({"question": ["q1"], "truth": ["yes"]}))
-    assert crowd.answers.filter("known").select("question", "overturned").rows() == [("q1", True)]
+    assert crowd.answers.filter("known").select("question", "overturned").rows() == [("q1", False)]
     assert "1 known answer" in str(crowd)
     assert "q1 " not in str(crowd)
 

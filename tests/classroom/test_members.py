@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import polars as pl
 import pytest
 
@@ -125,3 +127,19 @@ def test_a_teacher_who_assessed_in_canvas_is_no_student(room):
     members = room("tests/tables/samples/canvas_api.rubric.json").members
     assert "6000" in members.ratings.facet("rater").names
     assert members.names == ["7001", "7002", "7003", "7004"]
+
+
+def test_moodle_says_who_is_staff_and_who_handed_in(room):
+    table = room(Path(__file__).parents[1] / "tables" / "samples" / "moodle_report.html").members.table
+    # 9 is a teacher who assessed, 105 handed in nothing, and nobody reviewed the work of 106.
+    assert table["person"].to_list() == ["101", "102", "103", "104", "105", "106"]
+    assert table["submitted"].to_list()[-2:] == [False, True]
+
+
+@pytest.mark.parametrize(
+    "name, load, is_student", [("Tutor 2", 1, False), ("Kim", 6, False), ("Kim", 2, True)]
+)
+def test_staff_who_only_rate_have_no_work(room, frame, name, load, is_student):
+    peers = [f"s{at},s{(at + step) % 6},{step}" for at in range(6) for step in (1, 2)]
+    table = frame("person,rater,score", *peers, *(f"s{at},{name},3" for at in range(load)))
+    assert (name in room(table).members.names) == is_student

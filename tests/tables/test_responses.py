@@ -225,3 +225,29 @@ def test_shares_out_of_ten_are_not_taken_for_percentages_silently(read, unit, wa
     rows = [f"q,r{at},{at % 2},{at % 9 + 1}{unit}" for at in range(20)]
     warnings = read("\n".join([f"{HEAD},predicted_share", *rows])).reading.warnings
     assert any("out of 10" in warning for warning in warnings) == warns
+
+
+@pytest.mark.parametrize(
+    "cells, expected",
+    [
+        (["1", "3", "5"], [0.55, 0.75, 0.95]),
+        (["1 - a guess", "3", "Sure (5)"], [0.55, 0.75, 0.95]),
+        (["2", "4", "7"], [0.5 + 1.5 / 14, 0.75, 1 - 0.5 / 14]),
+        (["0", "5", "10"], [0.5 + 0.5 / 22, 0.75, 1 - 0.5 / 22]),
+        (["5"] * 10 + ["99"], [0.95] * 10 + [None]),
+        (["1"] * 10 + ["0.6"], [1] * 10 + [0.6]),
+    ],
+)
+def test_confidence_in_points_becomes_a_chance(read, cells, expected):
+    found = read(
+        f"{HEAD},confidence\n" + "".join(f"q,{at},{at % 2},{cell}\n" for at, cell in enumerate(cells))
+    )
+    assert found.table["confidence"].to_list() == pytest.approx(expected)
+    assert not any("percent" in note for note in found.reading.notes)
+
+
+def test_the_questions_of_a_form_share_one_scale_of_confidence(read):
+    head = "Timestamp,Is it A?,How sure of A?,Is it B?,How sure of B?\n2026-06-09,yes,1,no,"
+    assert read(head + "5\n2026-06-09,no,1,no,3").table["confidence"].to_list() == [0.55, 0.55, 0.95, 0.75]
+    with pytest.raises(InputError, match="all one way"):
+        read(head + "5\n2026-06-09,no,0.7,no,3")

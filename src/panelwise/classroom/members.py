@@ -55,9 +55,7 @@ def members(ratings: Ratings, roster: Roster | None, team: str | None) -> Member
     keeps_own = ratings.same_people and (ratings.table["person"] == ratings.table["rater"]).any()
     peers, named_teams = ratings.same_people, False
     if roster is None:
-        table = _named_works(ratings).with_columns(
-            submitted=pl.lit(None, pl.Boolean), team=pl.lit(None, pl.String)
-        )
+        table = _named_works(ratings).with_columns(team=pl.lit(None, pl.String))
     else:
         table, ratings, peers, named_teams = _enrolled(ratings, roster)
         teams |= named_teams
@@ -109,12 +107,16 @@ def without(ratings: Ratings, reviews: pl.DataFrame, reason: str) -> Ratings:
 
 
 def _named_works(ratings: Ratings) -> pl.DataFrame:
-    """The works that were rated, those whose ratings were all left out, and those of students who rated."""
-    works = [ratings.table.select(WORK).unique(), _unrated(ratings)]
+    """The works that were rated, lost all their ratings, are listed by an export, or are a rater's own."""
+    rated = ratings.table.select(WORK).unique()
+    rows = [(*work, submitted) for work, submitted in ratings.handed_in.items()]
+    exported = pl.DataFrame(rows, rated.schema | {"submitted": pl.Boolean}, orient="row")
+    exported = exported.join(rated, "task", "semi").join(rated, WORK, "anti")
+    works = [rated, _unrated(ratings), exported.select(WORK)]
     if ratings.same_people:
         raters = ratings.table.select(person="rater", task="task").unique()
         works.append(raters.filter(~pl.col("person").is_in(sorted(ratings.teachers))))
-    return pl.concat(works).unique()
+    return pl.concat(works).unique().join(exported, WORK, "left")
 
 
 def _unrated(ratings: Ratings) -> pl.DataFrame:

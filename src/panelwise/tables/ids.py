@@ -9,8 +9,12 @@ import numpy as np
 
 from panelwise.tables.column import Column, Mask
 from panelwise.tables.ledger import Ledger
-from panelwise.tables.text import counted, id_keys, quoted
+from panelwise.tables.text import counted, id_keys, listed, quoted
 
+_TITLE = re.compile(
+    r"(?<![a-z])(teacher|tutor|instructor|lecturer|staff|prof|professor)(?![a-z])"
+    r"|^dr[. ]|^ta[ _-]?\d?$|先生|教員|講師"
+)
 # Counts whose highest numbers are this close may be one class.
 _ABOUT_THE_SAME = 0.75
 _SHORTENED = re.compile(r"\d([.,]\d{1,8})?E\+1\d")
@@ -116,6 +120,21 @@ def are_same_people(person: Column, rater: Column, ledger: Ledger) -> bool:
             "--same-people. If person 1 is not rater 1, give --separate-ids."
         )
     return True
+
+
+def staff_among_raters(person: Column, rater: Column, ledger: Ledger) -> frozenset[str]:
+    """Raters who are never rated, and either go by a title or rate far more than any student."""
+    rated, counts = set(person.used()), rater.counts().tolist()
+    loads = {name: load for name, load in zip(rater.values, counts, strict=True) if load}
+    busiest = max((load for name, load in loads.items() if name in rated), default=np.inf)
+    staff = sorted(
+        name for name in loads.keys() - rated if loads[name] > 2 * busiest or _TITLE.search(name.casefold())
+    )
+    if staff:
+        ledger.notes.append(
+            f"Taken for staff, with no work to grade unless a roster lists them: {listed(staff)}."
+        )
+    return frozenset(staff)
 
 
 def rates_self(person: Column, rater: Column) -> Mask:

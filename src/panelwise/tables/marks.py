@@ -32,6 +32,7 @@ class Marks:
     anchors: pl.DataFrame | None = None
     names: dict[str, str] = field(default_factory=dict)
     teachers: frozenset[str] = frozenset()
+    handed_in: dict[tuple[str, str], bool] = field(default_factory=dict)
 
     @classmethod
     def of(cls, roles: Sequence[str], records: Sequence[tuple[int, Sequence[str]]]) -> "Marks":

@@ -14,14 +14,17 @@ from panelwise.tables.text import counted, listed, quoted
 _WHOLE = {"%": 100.0, "percent": 100.0, "パーセント": 100.0, "割": 10.0, "/100": 100.0, "out of 100": 100.0}
 # So many whole numbers, all this low, may be no percentages.
 _MANY, _LOW = 20, 0.4
+_MOST_POINTS = 10
 _ROUGHLY = re.compile(r"\s*(くらい|ぐらい|程度|ほど|or so)$")
 _MAGNITUDE = re.compile(r"(k|m|b|bn|mn|thousand|million|billion)\b|[千万億]|/|out of")
 
 
 def read_quantity(grid: Grid, place: int, role: str, decimal: str | None, ledger: Ledger) -> Floats:
-    """The column's estimates or, for any other role, its fractions. What is unreadable is NaN, and listed."""
+    """The column's estimates, points of confidence or fractions. What is unreadable is NaN, and listed."""
     if role.endswith("estimate"):
         return _estimates(grid, place, decimal, ledger)
+    if role == "confidence" and (points := _points(grid, place, decimal, ledger)) is not None:
+        return points
     fractions = read_fractions(grid, [place], decimal, ledger).ravel()
     given = fractions[~np.isnan(fractions)]
     is_low = role != "confidence" and len(given) >= _MANY and 0 < given.max() <= _LOW
@@ -77,6 +80,24 @@ def read_fractions(
     ledger.drop(outside, rows, header, cells, "not between 0 and 100%", warn="value")
     values[odd | outside] = np.nan
     return np.minimum(values, 1).reshape(len(places), len(grid))
+
+
+def _points(grid: Grid, place: int, decimal: str | None, ledger: Ledger) -> Floats | None:
+    """Whole numbers on a short scale, such as 1 to 5, if that is what the column holds."""
+    header = grid.headers[place]
+    numbers = read_numbers(grid[place], grid.rows, header, ledger, decimal, grid.decimal)
+    values = numbers.values
+    given = ~np.isnan(values)
+    on_scale = np.isin(values, range(_MOST_POINTS + 1)) & ~numbers.units.where(lambda unit: _whole(unit) > 0)
+    if on_scale.sum() <= 0.9 * given.sum():
+        return None
+    # Among fractions, 0 and 1 may be by far the commonest.
+    if not (values[on_scale] > 1).any() and not on_scale[given].all():
+        return None
+    numbers.drop_unreadable(grid.rows, header, ledger, "value")
+    reason = "confidence off the scale of the rest; the vote stays"
+    ledger.drop(given & ~on_scale, grid.rows, header, grid[place], reason, warn="value")
+    return np.where(on_scale, values, np.nan)
 
 
 def _whole(unit: str) -> float:

@@ -13,6 +13,7 @@ from panelwise.tables.ids import (
     matched_by_address,
     one_spelling,
     rates_self,
+    staff_among_raters,
 )
 from panelwise.tables.ledger import Ledger
 from panelwise.tables.marks import IDS, Marks
@@ -203,6 +204,7 @@ class Sieve:
             marks.names,
             pl.DataFrame(sorted(self.left_out), {"person": pl.String, "task": pl.String}, orient="row"),
             marks.teachers,
+            marks.handed_in,
         ).with_facets({role: column.facet() for role, column in ids.items()})
 
 
@@ -225,6 +227,8 @@ def checked_ratings(marks: Marks, options: RatingOptions, ledger: Ledger, must_v
     )
     if same_people is None:
         same_people = are_same_people(person, rater, ledger)
+    if same_people and marks.same_people is None:
+        sieve.marks.teachers = staff_among_raters(person, rater, ledger)
     if same_people and not options.get("keep_self_ratings"):
         sieve.drop(rates_self(person, rater), "a self-rating; --keep-self-ratings counts them", warn=True)
     if must_vary and sieve.score.min() == sieve.score.max():

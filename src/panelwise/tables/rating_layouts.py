@@ -18,6 +18,7 @@ from panelwise.tables.scales import scale_in_header
 from panelwise.tables.several_files import with_file_column
 from panelwise.tables.text import folded, header_key, quoted
 from panelwise.tables.wide import Wide
+from panelwise.tables.works import find_task, task_candidates, warn_of_merged_works
 
 _OPTIONAL = ("task", "criterion", "time", "weight", "team", "run")
 _RESERVED = (*IDS, "score", "header", "time", "weight", "run")
@@ -30,14 +31,19 @@ def find_marks(grid: Grid, options: RatingOptions, ledger: Ledger, *, staff: boo
     score_columns = _named_scores(roles, options)
     further = _assign(grid, roles, options, ledger, wide=bool(score_columns), staff=staff)
     people = [roles[role] for role in ("person", "rater") if role in roles]
-    grid = data_rows(
-        grid, people, [roles[role] for role in ("task", "criterion", "team") if role in roles], ledger
-    )
+    may_be_task = [] if staff or options.get("across") == "tasks" else task_candidates(grid, roles)
+    may_be_task = [place for place in may_be_task if place not in score_columns]
+    other_ids = [roles[role] for role in ("task", "criterion", "team") if role in roles]
+    other_ids += [place for place in may_be_task if "score" in roles or not holds_numbers(grid[place])]
+    grid = data_rows(grid, people, other_ids, ledger)
     if not len(grid):
         raise ledger.error("there are headers but no rows of data. Export or save it again.")
     is_log = judges.recognises(grid, roles)
     if is_log:
         grid = judges.without_failures(grid, roles, ledger)
+    if people and not staff and len(grid):
+        find_task(grid, roles, may_be_task, ledger)
+        warn_of_merged_works(grid, roles, ledger)
     ledger.columns.update(roles.headers())
     _warn_of_peer(ledger, options)
 

@@ -41,7 +41,9 @@ class Ratings:
     )
     """The person and task, as typed, of each work that had a rating left out. It may have no other."""
     teachers: frozenset[str] = frozenset()
-    """The raters whom an export shows not to be students."""
+    """The raters whom an export, their names or their workload show not to be students."""
+    handed_in: dict[tuple[str, str], bool] = field(default_factory=dict)
+    """Whether there is a work, under (person, task), where an export lists the class."""
     _facets: dict[str, Facet] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def facet(self, column: str) -> Facet:

@@ -238,7 +238,10 @@ def _check_confidence(votes: Votes, choices: Choices, ledger: Ledger) -> None:
     if "confidence" not in votes.numbers:
         return
     confidence, header = votes.numbers["confidence"], ledger.columns.get("confidence", "")
-    low = confidence < 1 / np.maximum(choices.sizes(), 2)[votes["question"].codes] - 0.005
+    guess = 1 / np.maximum(choices.sizes(), 2)[votes["question"].codes]
+    if (confidence > 1).any():
+        confidence[:] = _as_chances(confidence, guess, ledger)
+    low = confidence < guess - 0.005
     if low.sum() > max(2, 0.25 * (~np.isnan(confidence)).sum()):
         ledger.warnings.append(
             f"Confidence is not used: {low.sum() / (~np.isnan(confidence)).sum():.0%} of it is below a "
@@ -258,3 +261,18 @@ def _check_confidence(votes: Votes, choices: Choices, ledger: Ledger) -> None:
         warn="value",
     )
     confidence[low] = np.nan
+
+
+def _as_chances(points: Floats, guess: Floats, ledger: Ledger) -> Floats:
+    """Points on a short scale, as the middles of equal bands from a blind guess to certainty."""
+    if (points % 1 > 0).any():
+        raise ledger.error(
+            "confidence is in points, such as 1 to 5, for some questions and a chance for others. Give it "
+            "all one way."
+        )
+    lowest, highest = min(np.nanmin(points), 1), np.nanmax(points)
+    ledger.notes.append(
+        f"Confidence is read as a scale from {lowest:g}, nearly a guess, to {highest:g}, nearly certain."
+    )
+    chances: Floats = guess + (1 - guess) * (points - lowest + 0.5) / (highest - lowest + 1)
+    return chances

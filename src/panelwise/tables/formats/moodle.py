@@ -19,6 +19,7 @@ class _Cell:
     row: int
     classes: list[str]
     user: str = ""
+    has_link: bool = False
     texts: dict[str, str] = field(default_factory=dict)
     """The text in each kind of inner element, under its class or tag."""
 
@@ -55,8 +56,10 @@ class _Page(HTMLParser):
             self.cells.append(self._cell)
         elif self._cell and tag in ("span", "ins", "del"):
             self._inner.append(classes[0] if classes else tag)
-        elif self._cell and (user := _USER.search(values.get("href", ""))):
-            self._cell.user = user[1]
+        elif self._cell and tag == "a":
+            self._cell.has_link = True
+            if user := _USER.search(values.get("href", "")):
+                self._cell.user = user[1]
 
     def handle_endtag(self, tag: str) -> None:
         self._within.discard(tag)
@@ -84,6 +87,7 @@ def read(pages: Sequence[bytes], ledger: Ledger) -> Marks:
     """The reviews on all the pages. Each is listed under its author and its reviewer, and counts once."""
     reviews: dict[tuple[str, str, str], tuple[int, list[str]]] = {}
     names: dict[str, str] = {}
+    handed_in: dict[tuple[str, str], bool] = {}
     scales, listed_people, overridden = {}, set(), []
     for number, data in enumerate(pages):
         page = _parse(data, number, ledger)
@@ -99,6 +103,8 @@ def read(pages: Sequence[bytes], ledger: Ledger) -> Marks:
                 participant = cell.user
                 listed_people.add((task, participant))
                 names[participant] = clean(cell.texts.get("span", "") or cell.texts.get("", ""))
+            elif "submission" in cell.classes and participant:
+                handed_in[participant, task] = cell.has_link
             elif "submissiongrade" in cell.classes and "ins" in cell.texts:
                 overridden.append(f"{names.get(participant, '')} ({participant}): {clean(cell.texts['ins'])}")
             elif cell.user and "grade" in cell.texts and {"receivedgrade", "givengrade"} & set(cell.classes):
@@ -133,6 +139,10 @@ def read(pages: Sequence[bytes], ledger: Ledger) -> Marks:
     if marks["weight"].values == ["1"]:
         del marks.columns["weight"]
     marks.scales, marks.same_people, marks.names = scales, True, names
+    # Every student has a row of the report, and a teacher who assesses has none.
+    students = {person for _, person in listed_people}
+    marks.teachers = frozenset(marks["rater"].used()).difference(students, marks["person"].used())
+    marks.handed_in = handed_in
     return marks
 
 

@@ -1,0 +1,59 @@
+import numpy as np
+import polars as pl
+import pytest
+
+import panelwise as pw
+from panelwise.tables.read import read_ratings
+
+
+@pytest.fixture(scope="module")
+def labs():
+    """A simulated class with three tasks, numbered 1 to 3, and a tenth of its reviews missing."""
+    table = pw.simulate_ratings(persons=20, tasks=3, reviews=3).ratings.sample(fraction=0.9, seed=1)
+    return table.select("person", "rater", "score", n=pl.col("task").rank("dense"))
+
+
+def warned(table):
+    return [
+        warning.split('"')[1] for warning in read_ratings(table).reading.warnings if "works apart" in warning
+    ]
+
+
+@pytest.mark.parametrize("header", ["Lab", "Project name", "Week", "実験"])
+@pytest.mark.parametrize("labels", [[1, 2, 3], ["Optics", "Heat", "Waves"]])
+@pytest.mark.parametrize("wide", [False, True])
+def test_a_kind_of_work_is_the_task(labs, header, labels, wide):
+    table = labs.with_columns(pl.col("n").replace_strict([1, 2, 3], labels)).rename({"n": header})
+    if wide:
+        table = table.rename({"score": "Idea"}).with_columns(Style=pl.col("Idea").shuffle(1))
+    ratings = read_ratings(table)
+    assert set(ratings.facet("task").names) == set(map(str, labels))
+    assert len(ratings) == len(labs) * (1 + wide)
+
+
+@pytest.mark.parametrize(
+    "values", [pl.col("n"), pl.format("S{}", "n"), pl.format("{}-{}.pdf", "person", "n")], ids=str
+)
+def test_any_other_column_that_divides_works_is_named(labs, values):
+    assert warned(labs.with_columns(Sprint=values).drop("n")) == ["Sprint"]
+
+
+def test_a_column_that_tells_a_panels_repeats_apart_is_named():
+    table = pl.DataFrame(
+        {"person": list("aabbcc"), "Sprint": list("xyxyxy"), "rater": "t", "score": range(6)}
+    )
+    assert warned(table) == ["Sprint"]
+
+
+def test_a_lab_section_is_no_task(labs):
+    table = labs.with_columns(Lab=pl.format("Lab {}", pl.col("person").rank("dense") % 2)).drop("n")
+    assert read_ratings(table).facet("task").names == [""]
+    assert warned(table) == []
+
+
+@pytest.mark.parametrize("kinds", [2, 3, 5, 100])
+def test_further_scores_and_facts_of_raters_divide_nothing(labs, kinds):
+    chance = np.random.default_rng(1).integers(kinds, size=len(labs))
+    table = labs.drop("n").with_columns(Report=chance, Campus=pl.col("rater").rank("dense") % kinds)
+    assert read_ratings(table).facet("task").names == [""]
+    assert warned(table) == []
