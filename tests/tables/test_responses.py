@@ -232,6 +232,7 @@ def test_shares_out_of_ten_are_not_taken_for_percentages_silently(read, unit, wa
     [
         (["1", "3", "5"], [0.55, 0.75, 0.95]),
         (["1 - a guess", "3", "Sure (5)"], [0.55, 0.75, 0.95]),
+        (["1", "2.5", "5"], [0.55, 0.7, 0.95]),
         (["2", "4", "7"], [0.5 + 1.5 / 14, 0.75, 1 - 0.5 / 14]),
         (["0", "5", "10"], [0.5 + 0.5 / 22, 0.75, 1 - 0.5 / 22]),
         (["5"] * 10 + ["99"], [0.95] * 10 + [None]),
@@ -251,3 +252,8 @@ def test_the_questions_of_a_form_share_one_scale_of_confidence(read):
     assert read(head + "5\n2026-06-09,no,1,no,3").table["confidence"].to_list() == [0.55, 0.55, 0.95, 0.75]
     with pytest.raises(InputError, match="all one way"):
         read(head + "5\n2026-06-09,no,0.7,no,3")
+
+
+def test_a_header_states_the_scale_of_confidence(read):
+    found = read(f"{HEAD},Confidence (1-5)\nq,a,1,2\nq,b,0,3")
+    assert found.table["confidence"].to_list() == [0.65, 0.75]

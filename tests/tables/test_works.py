@@ -38,6 +38,11 @@ def test_any_other_column_that_divides_works_is_named(labs, values):
     assert warned(labs.with_columns(Sprint=values).drop("n")) == ["Sprint"]
 
 
+def test_two_reviews_of_each_of_two_works_are_enough():
+    table = pw.simulate_ratings(persons=30, tasks=2, reviews=2).ratings.sample(fraction=0.85, seed=1)
+    assert warned(table.with_columns(Sprint=pl.col("task").rank("dense")).drop("task")) == ["Sprint"]
+
+
 def test_a_column_that_tells_a_panels_repeats_apart_is_named():
     table = pl.DataFrame(
         {"person": list("aabbcc"), "Sprint": list("xyxyxy"), "rater": "t", "score": range(6)}
@@ -57,3 +62,17 @@ def test_further_scores_and_facts_of_raters_divide_nothing(labs, kinds):
     table = labs.drop("n").with_columns(Report=chance, Campus=pl.col("rater").rank("dense") % kinds)
     assert read_ratings(table).facet("task").names == [""]
     assert warned(table) == []
+
+
+@pytest.mark.parametrize("header, counts", [("Lab", False), ("Week", False), ("Pages", True)])
+def test_a_number_that_describes_the_work_is_not_silently_a_criterion(labs, header, counts):
+    table = labs.filter(n=1).select("person", "rater", Idea="score", Style=pl.col("score").shuffle(1))
+    ratings = read_ratings(table.with_columns((pl.col("person").rank("dense") % 3).alias(header)))
+    assert (header in ratings.facet("criterion").names) == counts
+    assert any("Counted as a score" in warning for warning in ratings.reading.warnings) == counts
+
+
+def test_titles_are_not_tasks(labs):
+    titled = labs.with_columns(Topic=pl.format("On {}, part {}", "person", "n"))
+    assert read_ratings(titled.filter(n=1).drop("n")).facet("task").names == [""]
+    assert "If these are titles" in read_ratings(titled.drop("n")).reading.warnings[0]

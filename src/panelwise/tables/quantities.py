@@ -14,7 +14,7 @@ from panelwise.tables.text import counted, listed, quoted
 _WHOLE = {"%": 100.0, "percent": 100.0, "パーセント": 100.0, "割": 10.0, "/100": 100.0, "out of 100": 100.0}
 # So many whole numbers, all this low, may be no percentages.
 _MANY, _LOW = 20, 0.4
-_MOST_POINTS = 10
+_POINTS = (0, *np.arange(1, 10.5, 0.5))
 _ROUGHLY = re.compile(r"\s*(くらい|ぐらい|程度|ほど|or so)$")
 _MAGNITUDE = re.compile(r"(k|m|b|bn|mn|thousand|million|billion)\b|[千万億]|/|out of")
 
@@ -83,12 +83,12 @@ def read_fractions(
 
 
 def _points(grid: Grid, place: int, decimal: str | None, ledger: Ledger) -> Floats | None:
-    """Whole numbers on a short scale, such as 1 to 5, if that is what the column holds."""
+    """Whole or half points on a short scale, such as 1 to 5, if that is what the column holds."""
     header = grid.headers[place]
     numbers = read_numbers(grid[place], grid.rows, header, ledger, decimal, grid.decimal)
     values = numbers.values
     given = ~np.isnan(values)
-    on_scale = np.isin(values, range(_MOST_POINTS + 1)) & ~numbers.units.where(lambda unit: _whole(unit) > 0)
+    on_scale = np.isin(values, _POINTS) & ~numbers.units.where(lambda unit: _whole(unit) > 0)
     if on_scale.sum() <= 0.9 * given.sum():
         return None
     # Among fractions, 0 and 1 may be by far the commonest.

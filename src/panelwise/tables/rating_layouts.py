@@ -18,7 +18,7 @@ from panelwise.tables.scales import scale_in_header
 from panelwise.tables.several_files import with_file_column
 from panelwise.tables.text import folded, header_key, quoted
 from panelwise.tables.wide import Wide
-from panelwise.tables.works import find_task, task_candidates, warn_of_merged_works
+from panelwise.tables.works import check_for_titles, find_task, task_candidates, warn_of_merged_works
 
 _OPTIONAL = ("task", "criterion", "time", "weight", "team", "run")
 _RESERVED = (*IDS, "score", "header", "time", "weight", "run")
@@ -43,6 +43,7 @@ def find_marks(grid: Grid, options: RatingOptions, ledger: Ledger, *, staff: boo
         grid = judges.without_failures(grid, roles, ledger)
     if people and not staff and len(grid):
         find_task(grid, roles, may_be_task, ledger)
+        check_for_titles(grid, roles, ledger, named="task" in options)
         warn_of_merged_works(grid, roles, ledger)
     ledger.columns.update(roles.headers())
     _warn_of_peer(ledger, options)

@@ -16,6 +16,7 @@ from panelwise.tables.options import ResponseOptions
 from panelwise.tables.predictions import agreeing, declared_options, predicted_shares, unclear_share
 from panelwise.tables.rankings import are_rankings, check_rankings, listed_options
 from panelwise.tables.responses import Responses
+from panelwise.tables.scales import scale_in_header
 from panelwise.tables.several_files import warn_of_unused_files
 from panelwise.tables.text import counted, header_key, is_missing, listed, quoted, yes_no
 from panelwise.tables.times import as_numbers, read_times
@@ -240,7 +241,7 @@ def _check_confidence(votes: Votes, choices: Choices, ledger: Ledger) -> None:
     confidence, header = votes.numbers["confidence"], ledger.columns.get("confidence", "")
     guess = 1 / np.maximum(choices.sizes(), 2)[votes["question"].codes]
     if (confidence > 1).any():
-        confidence[:] = _as_chances(confidence, guess, ledger)
+        confidence[:] = _as_chances(confidence, guess, header, ledger)
     low = confidence < guess - 0.005
     if low.sum() > max(2, 0.25 * (~np.isnan(confidence)).sum()):
         ledger.warnings.append(
@@ -263,14 +264,15 @@ def _check_confidence(votes: Votes, choices: Choices, ledger: Ledger) -> None:
     confidence[low] = np.nan
 
 
-def _as_chances(points: Floats, guess: Floats, ledger: Ledger) -> Floats:
+def _as_chances(points: Floats, guess: Floats, header: str, ledger: Ledger) -> Floats:
     """Points on a short scale, as the middles of equal bands from a blind guess to certainty."""
-    if (points % 1 > 0).any():
+    if ((points > 0) & (points < 1)).any():
         raise ledger.error(
             "confidence is in points, such as 1 to 5, for some questions and a chance for others. Give it "
             "all one way."
         )
-    lowest, highest = min(np.nanmin(points), 1), np.nanmax(points)
+    ends = np.append(points, scale_in_header(header)[1] or 1)
+    lowest, highest = np.nanmin(ends), np.nanmax(ends)
     ledger.notes.append(
         f"Confidence is read as a scale from {lowest:g}, nearly a guess, to {highest:g}, nearly certain."
     )

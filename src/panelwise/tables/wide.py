@@ -17,6 +17,7 @@ from panelwise.tables.roles import TOTAL, Roles, bare_key, role_ranks
 from panelwise.tables.scales import scale_in_header
 from panelwise.tables.score_columns import may_be_judged, score_columns
 from panelwise.tables.text import folded, id_key, id_keys, listed, quoted
+from panelwise.tables.works import without_labels
 
 _PLURAL = {"criterion": "criteria", "task": "tasks", "rater": "raters", "person": "persons"}
 _SOUNDS_LIKE = {
@@ -57,7 +58,9 @@ class Wide:
         grid, roles = self.grid, self.roles
         if "person" not in roles and "rater" not in roles:
             self._use_first_column()
-        places = named or score_columns(grid, roles, self.options, self.ledger)
+        places = named or without_labels(
+            grid, roles, score_columns(grid, roles, self.options, self.ledger), self.ledger
+        )
         across = self._across(places, bool(named))
         names, scales = zip(*(scale_in_header(grid.asked(place)) for place in places), strict=True)
         if len(set(names)) < len(names):

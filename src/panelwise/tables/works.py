@@ -1,15 +1,15 @@
-"""Columns that tell one person's works apart, under a header that does not plainly say "task"."""
+"""Columns that say which work is rated, under a header that does not plainly say "task"."""
 
 import re
 
 import numpy as np
 
-from panelwise.tables.column import Column, distinct, joint_key
+from panelwise.tables.column import Column, Integers, distinct, joint_key
 from panelwise.tables.grid import Grid
 from panelwise.tables.ledger import Ledger
 from panelwise.tables.numbers import holds_numbers
 from panelwise.tables.roles import COMMENT, Roles, bare_key, ranks, role_ranks
-from panelwise.tables.text import folded, quoted
+from panelwise.tables.text import folded, listed, quoted
 
 # Each may as well be a class section, a work's title or a criterion, so the rows decide.
 _KINDS_OF_WORK = (
@@ -17,15 +17,14 @@ _KINDS_OF_WORK = (
     "unit module milestone draft hw 実験 レポート 演習 単元 回"
 )
 _SAMPLED = 2_000
-_FEWEST_GROUPS, _MOST_LABELS = 8, 50
-# The variance of group sizes over their mean. Chance gives 0.35 or more, and one review in six missing 0.17.
-_EVEN = 0.25
+_FEW, _MANY, _MOST_LABELS = 5, 10, 50
+# A chi-square over its degrees of freedom is 1 by chance, and near 0.2 where a plan lacks one review in six.
+_EVEN, _UNLIKELY = 0.6, 3.0
 
 
 def task_candidates(grid: Grid, roles: Roles) -> list[int]:
     """The free columns that are headed by a kind of work, where no column is the task."""
-    words = ranks(_KINDS_OF_WORK).keys() | role_ranks("task", weak=True).keys()
-    return [] if "task" in roles else [at for at in roles.free() if bare_key(grid.headers[at]) in words]
+    return [] if "task" in roles else [at for at in roles.free() if _is_kind_of_work(grid.headers[at])]
 
 
 def find_task(grid: Grid, roles: Roles, candidates: list[int], ledger: Ledger) -> None:
@@ -36,6 +35,23 @@ def find_task(grid: Grid, roles: Roles, candidates: list[int], ledger: Ledger) -
             roles["task"] = place
             ledger.notes.append(f"{quoted(grid.headers[place])} is taken for the task.")
             return
+
+
+def check_for_titles(grid: Grid, roles: Roles, ledger: Ledger, *, named: bool) -> None:
+    """A task that only one person did takes the credit for that work's quality, and leaves none to grade."""
+    if "task" not in roles or "person" not in roles:
+        return
+    person, task, header = grid[roles["person"]], grid[roles["task"]], grid.headers[roles["task"]]
+    persons, tasks = len(person.used()), len(task.used())
+    if persons < _FEW or tasks < 0.9 * persons or tasks < 0.9 * (works := _count(person, task)):
+        return
+    if works == _count(person) and not named and _is_kind_of_work(header):
+        del roles["task"]
+    else:
+        ledger.warnings.append(
+            f"Nearly every task in {quoted(header)} is one person's, so their works cannot be compared. If "
+            "these are titles, name the column of assignments with --task, or this one with --person."
+        )
 
 
 def warn_of_merged_works(grid: Grid, roles: Roles, ledger: Ledger) -> None:
@@ -51,6 +67,27 @@ def warn_of_merged_works(grid: Grid, roles: Roles, ledger: Ledger) -> None:
                 f"{quoted(header)} seems to tell a person's works apart, but they are graded as one. If it "
                 "does, name it with --task, or with --by to grade each on its own."
             )
+
+
+def without_labels(grid: Grid, roles: Roles, places: list[int], ledger: Ledger) -> list[int]:
+    """The score columns, less those that only number a lab section or a week. Others like them are named."""
+    if "person" not in roles or "rater" not in roles:
+        return places
+    rows = _Rows(grid, roles)
+    fixed = [place for place in places if rows.agree_on(place)]
+    if len(fixed) == len(places):
+        return places
+    labels = [place for place in fixed if _is_kind_of_work(grid.headers[place])]
+    if doubtful := [grid.headers[at] for at in fixed if at not in labels and len(grid[at].used()) > 2]:
+        ledger.warnings.append(
+            f"Counted as a score, though all raters of a work give the same: {listed(doubtful)}. To leave it "
+            "out, list the score columns in --score."
+        )
+    return [place for place in places if place not in labels]
+
+
+def _is_kind_of_work(header: str) -> bool:
+    return bare_key(header) in ranks(_KINDS_OF_WORK) or bare_key(header) in role_ranks("task", weak=True)
 
 
 class _Rows:
@@ -70,6 +107,11 @@ class _Rows:
         column = self._grid[place]
         return column.blank.mean() < 0.1 and _count(*self._work, column) >= 1.25 * _count(*self._work)
 
+    def agree_on(self, place: int) -> bool:
+        """Whether no work has two of the column's values, though many have several rows."""
+        works = _count(*self._work)
+        return len(self._grid) >= works + _MANY and _count(*self._work, self._grid[place]) == works
+
     def are_split_by(self, place: int) -> bool:
         """Whether the values look planned, unlike those of a further score or a remark."""
         column, ids = self._grid[place], self._ids
@@ -85,15 +127,22 @@ class _Rows:
             return True
         if "rater" not in ids:
             return False
-        # Each work has about the same number of raters, or each rater about the same number of works.
         reviews = np.unique(joint_key(*self._work, ids["rater"], column), return_index=True)[1]
-        for side in self._work, [ids["rater"]]:
-            sizes = np.unique(joint_key(*side, column)[reviews], return_counts=True)[1]
-            is_grouped = sizes.mean() >= 2.5 or (sizes.var() < 0.1 and len(labels) <= len(sizes) / 4)
-            is_grouped &= sizes.mean() > 1.5 or len(sizes) >= 0.9 * _count(*side) * len(labels)
-            if len(sizes) >= _FEWEST_GROUPS and is_grouped and sizes.var() < _EVEN * sizes.mean():
-                return True
-        return False
+        if _count(*self._work, column) == _count(column):
+            return len(reviews) >= 1.5 * _count(column)  # Each value is one person's, as a file's name is.
+        sides = joint_key(*self._work), ids["rater"].codes
+        return any(_more_even_than_chance(side[reviews], column.codes[reviews]) for side in sides)
+
+
+def _more_even_than_chance(rows: Integers, columns: Integers) -> bool:
+    """Whether the chi-square of the two-way table is far too small, by Wilson and Hilferty's cube root."""
+    _, row, row_sums = np.unique(rows, return_inverse=True, return_counts=True)
+    _, column, column_sums = np.unique(columns, return_inverse=True, return_counts=True)
+    _, cell, counts = np.unique(row * len(column_sums) + column, return_inverse=True, return_counts=True)
+    square = len(row) * (np.sum(counts[cell] / row_sums[row] / column_sums[column]) - 1)
+    freedom = (len(row_sums) - 1) * (len(column_sums) - 1)
+    spread = 2 / (9 * max(freedom, 1))
+    return bool(square < freedom * min(_EVEN, (1 - spread - _UNLIKELY * spread**0.5) ** 3)) and freedom > 0
 
 
 def _count(*columns: Column) -> int:
