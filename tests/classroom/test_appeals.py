@@ -76,3 +76,18 @@ def test_an_unclear_appeal_stops(fit, regraded, frame, rows, cause):
 def test_an_empty_appeals_file_changes_nothing(fit, regraded, tmp_path):
     (tmp_path / "appeals.csv").write_text(HEADER + "\n")
     assert regraded(fit, appeals=tmp_path / "appeals.csv").grades.drop("note").equals(fit.grades)
+
+
+def test_side_tables_may_have_the_ratings_own_headers(room, frame):
+    rows = [
+        f"{lab},{who},{by},{n}" for lab in ("Heat", "Optics") for n, who in enumerate("ab") for by in "xy"
+    ]
+    found = room(
+        frame("Lab,Author,Reviewer,Score", *rows),
+        roster=frame("Student,Lab,Submitted", "a,Heat,yes", "a,Optics,yes", "b,Heat,yes", "b,Optics,no"),
+        appeals=frame("Author,Lab,Reviewer,Reason", "a,Heat,x,wrong file"),
+        plan=frame("Lab,Author,Reviewer", "Heat,a,x", "Optics,a,x"),
+    )
+    assert found.appeals.exclusions.select("person", "task", "rater").rows() == [("a", "Heat", "x")]
+    assert found.members.table.filter(submitted=False).select("person", "task").rows() == [("b", "Optics")]
+    assert len(found.plan) == 2

@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 import panelwise as pw
+from panelwise.classroom.reviewing import completion
 from panelwise.classroom.sheets import pairs
 
 HEADER = "person,rater,score"
@@ -142,4 +143,7 @@ def test_moodle_says_who_is_staff_and_who_handed_in(room):
 def test_staff_who_only_rate_have_no_work(room, frame, name, load, is_student):
     peers = [f"s{at},s{(at + step) % 6},{step}" for at in range(6) for step in (1, 2)]
     table = frame("person,rater,score", *peers, *(f"s{at},{name},3" for at in range(load)))
-    assert (name in room(table).members.names) == is_student
+    found = room(table)
+    assert (name in found.members.names) == is_student
+    marks = completion(found.ratings.table, found.members, None, None)
+    assert marks.filter(rater=name)["completion"].item() == (1 if is_student else None)

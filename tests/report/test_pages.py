@@ -103,7 +103,7 @@ def test_a_report_on_rankings_speaks_of_orders():
     table = pl.DataFrame({"question": "q", "respondent": list("vwxyz"), "answer": answers})
     html = pw.aggregate(table.with_columns(predicted_answer=pl.lit("a>b>c"))).files()["report.html"]
     assert "the order is “b&gt;a&gt;c”" in html
-    assert "close call" not in html
+    assert "1 question is a close call" in html
 
 
 def test_row_order_does_not_change_the_report(crowd, odd_survey):

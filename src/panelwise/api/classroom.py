@@ -55,7 +55,8 @@ class Classroom:
         self.time_for, self.pass_mark, self.reviews, self.excel = time_for, pass_mark, reviews, excel
         self._read, self._team = ratings, team
         self._readings: list[Reading] = []
-        self._roster = None if roster is None else Roster(roster, "--roster", team=team)
+        task = ratings.reading.columns.get("task")
+        self._roster = None if roster is None else Roster(roster, "--roster", team=team, task=task)
         if self._roster is not None:
             self._readings.append(self._roster.sheet.reading)
         self.ratings = ratings if roster is None and team is None else self.members.ratings

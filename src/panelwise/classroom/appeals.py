@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from panelwise.classroom.members import Members
-from panelwise.classroom.sheets import REVIEW, WORK, Sheet
+from panelwise.classroom.sheets import REVIEW, WORK, Sheet, headed_like
 from panelwise.errors import InputError
 from panelwise.tables.read import Source
 from panelwise.tables.reading import Reading
@@ -34,7 +34,8 @@ class Appeals:
 
 def read_appeals(source: Source, members: Members, ranges: pl.DataFrame) -> Appeals:
     """A row with a rater excludes that rater's reviews, of one work or of all. A row with a grade sets it."""
-    sheet, ratings = Sheet.read(source, "--appeals", _APPEAL_ROLES, ["reason"]), members.ratings
+    ratings = members.ratings
+    sheet = Sheet.read(source, "--appeals", headed_like(ratings.reading, _APPEAL_ROLES), ["reason"])
     table = sheet.table.with_columns(
         sheet.known("person", members.names),
         sheet.tasks(ratings.facet("task").names),

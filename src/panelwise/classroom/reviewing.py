@@ -8,7 +8,7 @@ import polars as pl
 
 from panelwise.classroom.held_out import HeldOut
 from panelwise.classroom.members import Members
-from panelwise.classroom.sheets import REVIEW, WORK, Sheet, in_order
+from panelwise.classroom.sheets import REVIEW, WORK, Sheet, headed_like, in_order
 from panelwise.tables.read import Source
 from panelwise.tables.reading import Reading
 
@@ -21,7 +21,8 @@ _LEAST_FAVOUR = 1.5
 
 def read_plan(source: Source, members: Members) -> tuple[pl.DataFrame, Reading]:
     """The reviews that were assigned, on the tasks that have been rated."""
-    sheet = Sheet.read(source, "--plan", dict.fromkeys(REVIEW, ()), ["person", "rater"])
+    roles = headed_like(members.ratings.reading, dict.fromkeys(REVIEW, ()))
+    sheet = Sheet.read(source, "--plan", roles, ["person", "rater"])
     tasks = members.ratings.facet("task").names
     if len(tasks) == 1 and sheet.table["task"].n_unique() == 1:
         task = pl.Series("task", tasks * len(sheet.table))
@@ -56,10 +57,13 @@ def completion(
         counts = due.group_by("rater").agg(assigned=pl.len(), met=pl.col("met").sum())
         raters = pl.concat([raters, counts.select("rater")])
     else:
-        given = done.group_by("task", "rater").len("met")
+        staff = sorted(members.ratings.teachers.difference(members.names))
+        owes = ~pl.col("rater").is_in(staff)
+        given = done.filter(owes).group_by("task", "rater").len("met")
         usual = given.group_by("task").agg(assigned=pl.lit(owed) if owed else pl.col("met").mode().max())
         counts = given.join(usual, "task").group_by("rater").agg(pl.min_horizontal("met", "assigned").sum())
-        counts = raters.unique().join(counts, "rater", "left").with_columns(assigned=usual["assigned"].sum())
+        counts = raters.filter(owes).unique().join(counts, "rater", "left")
+        counts = counts.with_columns(assigned=usual["assigned"].sum())
     table = (
         raters.unique()
         .join(counts, "rater", "left")

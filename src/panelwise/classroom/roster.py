@@ -21,7 +21,7 @@ _IDS = ranks(
     "fullname name 氏名 名前 学生 生徒"
 )
 _NAME_PARTS = ("firstname", "givenname", "名"), ("lastname", "surname", "familyname", "姓")
-_ROLES = {
+_ROLES: dict[str, tuple[str, ...]] = {
     "person": (),
     "task": (),
     "team": ("group", "groups", "グループ"),
@@ -34,7 +34,7 @@ _HANDED_IN = ("submitted", "late", "handed in", "on time", "done", "提出", "�
 class Roster:
     """The students of a class list or a gradebook, numbered from 0.
 
-    A student has one row, or one for each task where there is a task column.
+    A student has one row, or one for each task where there is a task column. `task` may be its header.
     """
 
     def __init__(
@@ -44,10 +44,12 @@ class Roster:
         *,
         person: str | None = None,
         team: str | None = None,
+        task: str | None = None,
         gradebook: bool = False,
     ) -> None:
         # A gradebook's assignment may be called Homework or Team, and is neither a task nor a team column.
         roles = {} if gradebook else {role: _ROLES[role] for role in _ROLES if not (team and role == "team")}
+        roles |= {"task": (task,)} if task else {}
         table, reading = read_table(source, roles, named={"person": person}, keep_others=True)
         if team:
             named = [table[header] for header in table.columns if header_key(header) == header_key(team)]

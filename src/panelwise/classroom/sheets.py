@@ -81,6 +81,12 @@ class Sheet:
         return values
 
 
+def headed_like(ratings: Reading, roles: Mapping[str, Sequence[str]]) -> dict[str, Sequence[str]]:
+    """The roles, where the ratings' own header for a person, task or rater also stands for it."""
+    own = {role: [header] for role, header in ratings.columns.items() if role in REVIEW}
+    return {role: [*own.get(role, ()), *headers] for role, headers in roles.items()}
+
+
 def pairs(option: str, given: str | Mapping[str, object], names: list[str], noun: str) -> dict[str, str]:
     """An option such as "Method=2,Figures=1", under the names as the ratings spell them."""
     if isinstance(given, str):
