@@ -76,3 +76,13 @@ def test_titles_are_not_tasks(labs):
     titled = labs.with_columns(Topic=pl.format("On {}, part {}", "person", "n"))
     assert read_ratings(titled.filter(n=1).drop("n")).facet("task").names == [""]
     assert "If these are titles" in read_ratings(titled.drop("n")).reading.warnings[0]
+
+
+def test_a_lab_number_is_never_silently_a_score(labs):
+    table = labs.select(
+        "person", "rater", Lab=pl.col("n").cast(pl.String), Idea="score", Style=pl.col("score") % 2
+    )
+    table[0, "Lab"] = "n/a"
+    assert {"1", "2", "3"} <= set(read_ratings(table).facet("task").names)
+    unplanned = read_ratings(table.with_columns(pl.col("Lab").shuffle(1)))
+    assert any('"Lab" is counted as a score' in warning for warning in unplanned.reading.warnings)

@@ -9,12 +9,14 @@ from panelwise.tables.grid import Grid
 from panelwise.tables.ledger import Ledger
 from panelwise.tables.numbers import holds_numbers
 from panelwise.tables.roles import COMMENT, Roles, bare_key, ranks, role_ranks
+from panelwise.tables.scales import scale_in_header
 from panelwise.tables.text import folded, listed, quoted
 
+_SELDOM_CRITERIA = "lab week round unit module milestone draft hw workshop 単元 回"
 # Each may as well be a class section, a work's title or a criterion, so the rows decide.
 _KINDS_OF_WORK = (
-    "lab practical experiment project report essay presentation quiz exam test assessment activity workshop "
-    "unit module milestone draft hw 実験 レポート 演習 単元 回"
+    f"{_SELDOM_CRITERIA} practical experiment project report essay presentation quiz exam test assessment "
+    "activity 実験 レポート 演習"
 )
 _SAMPLED = 2_000
 _FEW, _MANY, _MOST_LABELS = 5, 10, 50
@@ -83,7 +85,14 @@ def without_labels(grid: Grid, roles: Roles, places: list[int], ledger: Ledger) 
             f"Counted as a score, though all raters of a work give the same: {listed(doubtful)}. To leave it "
             "out, list the score columns in --score."
         )
-    return [place for place in places if place not in labels]
+    kept = [place for place in places if place not in labels]
+    for header in (grid.headers[place] for place in kept):
+        if bare_key(header) in ranks(_SELDOM_CRITERIA) and not scale_in_header(header)[1]:
+            ledger.warnings.append(
+                f"{quoted(header)} is counted as a score. If it says which work was rated, name it with "
+                "--task."
+            )
+    return kept
 
 
 def _is_kind_of_work(header: str) -> bool:
@@ -114,10 +123,13 @@ class _Rows:
 
     def are_split_by(self, place: int) -> bool:
         """Whether the values look planned, unlike those of a further score or a remark."""
-        column, ids = self._grid[place], self._ids
+        column, ids = self._grid[place].map(folded), self._ids
         if not self.vary_in(place) or any(_count(other, column) == _count(other) for other in ids.values()):
             return False
-        labels, works = column.used(), _count(*self._work)
+        # A few mistyped cells must not hide the pattern of the rest.
+        usual = column.counts()[column.codes] > 1
+        usual |= usual.mean() < 0.9
+        labels, works = column.take(usual).used(), _count(*self._work)
         rating = [*self._work, *ids.values()]
         repeats = len(column) / _count(*rating)
         if repeats > 1.25 and len(labels) <= 1.5 * repeats and _count(*rating, column) > 0.95 * len(column):
@@ -128,6 +140,7 @@ class _Rows:
         if "rater" not in ids:
             return False
         reviews = np.unique(joint_key(*self._work, ids["rater"], column), return_index=True)[1]
+        reviews = reviews[usual[reviews]]
         if _count(*self._work, column) == _count(column):
             return len(reviews) >= 1.5 * _count(column)  # Each value is one person's, as a file's name is.
         sides = joint_key(*self._work), ids["rater"].codes
