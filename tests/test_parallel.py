@@ -1,6 +1,8 @@
 import _thread
 import threading
 import time
+from signal import SIGINT, default_int_handler
+from signal import signal as handle
 
 import pytest
 from joblib import parallel_config
@@ -60,6 +62,15 @@ def test_the_caller_may_ask_for_one_job_at_a_time():
     assert found == [(threading.get_ident(), 4)] * 3
 
 
+@pytest.fixture
+def interruptible():
+    """A shell starts background jobs with Ctrl-C ignored."""
+    before = handle(SIGINT, default_int_handler)
+    yield
+    handle(SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("signal", [Cancelled, KeyboardInterrupt])
 def test_stopping_ends_running_jobs_and_starts_no_more(signal):
     begun, ended, finished, meeting = [], [], [], threading.Barrier(4, timeout=20)

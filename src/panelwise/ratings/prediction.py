@@ -70,20 +70,16 @@ def predict(design: Design, parameters: NDArray[np.floating]) -> Iterator[Predic
         )
 
     location = 2 * values[design.rating_rows(model.effects[0])] - added("location")
-    slope, step_scale, first = (
-        np.exp(added("slope")),
-        np.exp(added("step_scale")),
-        design.rating_rows(model.steps),
-    )
+    slope, first = np.exp(added("slope")), design.rating_rows(model.steps)
     for number, scale in enumerate(design.scales):
         rows = np.flatnonzero(design.scale == number)
         if scale.width and len(rows):
             steps = values[first[rows, None] + np.arange(scale.width)]
             if model.steps.centred:
                 steps -= steps.mean(axis=1, keepdims=True)
-            yield Prediction(
-                model.link, scale, rows, location[rows], slope[rows], stretch(model, steps, step_scale[rows])
-            )
+            if model.of_kind("step_scale"):
+                steps = stretch(model, steps, np.exp(added("step_scale")[rows]))
+            yield Prediction(model.link, scale, rows, location[rows], slope[rows], steps)
 
 
 def draw_scores(design: Design, parameters: NDArray[np.floating], generator: np.random.Generator) -> Floats:

@@ -52,9 +52,13 @@ class StudentPages(Mapping[str, str]):
         *,
         provisional: bool,
     ) -> None:
-        works = grades.join(_reviews(ratings), ["author", "task"], "left", maintain_order="left")
+        self._scores = _scores(ratings)
+        # Each work points to its run of rows, since nested lists of a million scores take far more memory.
+        runs = self._scores.with_row_index().group_by(author="person", task="task")
+        runs = runs.agg(first=pl.col("index").min(), length=pl.len())
+        works = grades.join(runs, ["author", "task"], "left", maintain_order="left")
         works = works.join(ranges, "task", "left", maintain_order="left")
-        shown = pl.struct(*_SHOWN, "floor", "ceiling", "stated", "scores")
+        shown = pl.struct(*_SHOWN, "floor", "ceiling", "stated", "first", "length")
         self._students = works.group_by("person", maintain_order=True).agg(works=shown)
         self._rows = {name: row for row, name in enumerate(file_names(self._students["person"].to_list()))}
         self._names, self._template = ratings.names, templates().get_template("student.html")
@@ -91,9 +95,12 @@ class StudentPages(Mapping[str, str]):
 
     def _work(self, work: dict[str, Any]) -> dict[str, Any]:
         criteria = self._criteria.get(work["task"], [])
-        reviews = [
-            dict(zip(review["criterion"], review["score"], strict=True)) for review in work["scores"] or ()
-        ]
+        by_rater: dict[str, dict[str, float]] = {}
+        for _, _, rater, criterion, score in self._scores.slice(
+            work["first"] or 0, work["length"] or 0
+        ).rows():
+            by_rater.setdefault(rater, {})[criterion] = score
+        reviews = list(by_rater.values())
         # The order follows from the scores alone, so it says nothing of who gave them or when.
         reviews.sort(key=lambda scores: (-sum(scores.values()), sorted(scores.items())))
         marks = {name: work[name] for name in ("grade", "low", "high", "raw_mean") if work[name] is not None}
@@ -111,10 +118,7 @@ def file_names(persons: list[str]) -> list[str]:
     return [f"{name}.html" for name in safe_names(persons).values()]
 
 
-def _reviews(ratings: Ratings) -> pl.DataFrame:
-    """Each work's reviews, without their raters. Scores that a rater gave twice are averaged."""
-    cells = ratings.table.group_by("person", "task", "rater", "criterion").agg(
-        pl.col("score").mean().round(6)
-    )
-    reviews = cells.sort("criterion").group_by("person", "task", "rater").agg("criterion", "score")
-    return reviews.group_by(author="person", task="task").agg(scores=pl.struct("criterion", "score"))
+def _scores(ratings: Ratings) -> pl.DataFrame:
+    """In order of works. Scores that a rater gave twice are averaged."""
+    cell = "person", "task", "rater", "criterion"
+    return ratings.table.group_by(cell).agg(pl.col("score").mean().round(6)).sort(cell)

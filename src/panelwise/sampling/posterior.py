@@ -9,6 +9,9 @@ from panelwise.sampling.diagnostics import Floats
 from panelwise.sampling.kernels import kernel
 from panelwise.sampling.lanes import WIDTH, Rows, add_to, load, store, zeros
 
+ENOUGH_TO_DIAGNOSE = 100
+"""The fewest draws of a chain that show its autocorrelation."""
+
 
 @dataclass(frozen=True)
 class Posterior:
@@ -52,11 +55,16 @@ class Trace:
     def __init__(self, batches: int, parameters: NDArray[np.intp], budget: int) -> None:
         self.parameters = parameters
         capacity = budget // max(1, batches * len(parameters) * WIDTH * 4)
+        if capacity < ENOUGH_TO_DIAGNOSE:
+            # These draws will serve only for intervals, and so large a table needs the room for its results.
+            capacity //= 2
         # Pages of memory that are never written cost nothing.
-        self.draws = zeros(batches, int(np.clip(capacity, 16, 4096)), len(parameters))
+        self.draws = zeros(batches, int(np.clip(capacity, 10, 4096)), len(parameters))
         self.spacing = 1
 
     def make_room(self, done: int, wanted: int) -> None:
+        if not done:
+            self.spacing = -(-wanted // self.draws.shape[1])
         while -(-wanted // self.spacing) > self.draws.shape[1]:
             self.spacing *= 2
             for draw in range(1, self.count(done)):

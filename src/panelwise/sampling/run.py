@@ -14,7 +14,7 @@ from panelwise.parallel import thread_count
 from panelwise.progress import announce
 from panelwise.sampling.diagnostics import Floats, moment_diagnostics, ranked_diagnostics, split_diagnostics
 from panelwise.sampling.lanes import WIDTH, Rows, zeros
-from panelwise.sampling.posterior import Moments, Posterior, Trace
+from panelwise.sampling.posterior import ENOUGH_TO_DIAGNOSE, Moments, Posterior, Trace
 
 MIN_ESS = 400
 STRICT_RHAT = 1.01
@@ -122,7 +122,7 @@ class _Run:
     def summarise(self) -> tuple[Posterior, float]:
         mean, between, within = self.moments.summarise(self.sweeps)
         kept = self.everything.count(self.sweeps)
-        if kept >= min(self.sweeps, 100):
+        if kept >= min(self.sweeps, ENOUGH_TO_DIAGNOSE):
             size, rhat = split_diagnostics(self.everything.draws, kept, self.nest)
         else:
             size, rhat = moment_diagnostics(between, within, BATCHES * WIDTH, self.sweeps)
