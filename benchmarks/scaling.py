@@ -80,11 +80,11 @@ def shapes(folder):
 def cores(_):
     table, seconds = pw.simulate_ratings(persons=5000, tasks=4, reviews=5, model="auto", seed=21).ratings, []
     pw.grade(table.head(500))
-    for threads in "12":
+    for threads in "1212":
         os.environ["NUMBA_NUM_THREADS"], began = threads, time.perf_counter()
         pw.grade(table)
         seconds.append(time.perf_counter() - began)
-    one, two = seconds
+    one, two = min(seconds[::2]), min(seconds[1::2])
     print(f"100,000 ratings take {one:.1f} s on one core and {two:.1f} s on two: {one / two:.2f}×.")
 
 

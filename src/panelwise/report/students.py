@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from statistics import fmean
 from typing import Any
 
 import polars as pl
@@ -52,7 +53,7 @@ class StudentPages(Mapping[str, str]):
         *,
         provisional: bool,
     ) -> None:
-        self._scores = _scores(ratings)
+        self._scores = ratings.table["person", "task", "rater", "criterion", "score"].sort("person", "task")
         # Each work points to its run of rows, since nested lists of a million scores take far more memory.
         runs = self._scores.with_row_index().group_by(author="person", task="task")
         runs = runs.agg(first=pl.col("index").min(), length=pl.len())
@@ -95,14 +96,16 @@ class StudentPages(Mapping[str, str]):
 
     def _work(self, work: dict[str, Any]) -> dict[str, Any]:
         criteria = self._criteria.get(work["task"], [])
-        by_rater: dict[str, dict[str, float]] = {}
-        for _, _, rater, criterion, score in self._scores.slice(
-            work["first"] or 0, work["length"] or 0
-        ).rows():
-            by_rater.setdefault(rater, {})[criterion] = score
-        reviews = list(by_rater.values())
+        by_rater: dict[str, dict[str, list[float]]] = {}
+        run = self._scores.slice(work["first"] or 0, work["length"] or 0)
+        for _, _, rater, criterion, score in run.rows():
+            by_rater.setdefault(rater, {}).setdefault(criterion, []).append(score)
+        reviews = [
+            {criterion: round(fmean(given), 6) for criterion, given in review.items()}
+            for review in by_rater.values()
+        ]
         # The order follows from the scores alone, so it says nothing of who gave them or when.
-        reviews.sort(key=lambda scores: (-sum(scores.values()), sorted(scores.items())))
+        reviews.sort(key=lambda scores: (-math.fsum(scores.values()), sorted(scores.items())))
         marks = {name: work[name] for name in ("grade", "low", "high", "raw_mean") if work[name] is not None}
         # A scale that was not stated is only other students' lowest and highest scores.
         ends = [*marks.values(), *((work["floor"], work["ceiling"]) if work["stated"] else ())] or [0]
@@ -116,9 +119,3 @@ class StudentPages(Mapping[str, str]):
 
 def file_names(persons: list[str]) -> list[str]:
     return [f"{name}.html" for name in safe_names(persons).values()]
-
-
-def _scores(ratings: Ratings) -> pl.DataFrame:
-    """In order of works. Scores that a rater gave twice are averaged."""
-    cell = "person", "task", "rater", "criterion"
-    return ratings.table.group_by(cell).agg(pl.col("score").mean().round(6)).sort(cell)
