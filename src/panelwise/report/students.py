@@ -55,8 +55,8 @@ class StudentPages(Mapping[str, str]):
     ) -> None:
         self._scores = ratings.table["person", "task", "rater", "criterion", "score"].sort("person", "task")
         # Each work points to its run of rows, since nested lists of a million scores take far more memory.
-        runs = self._scores.with_row_index().group_by(author="person", task="task")
-        runs = runs.agg(first=pl.col("index").min(), length=pl.len())
+        by_work = self._scores.with_row_index().group_by(author="person", task="task")
+        runs = by_work.agg(first=pl.col("index").min(), length=pl.len())
         works = grades.join(runs, ["author", "task"], "left", maintain_order="left")
         works = works.join(ranges, "task", "left", maintain_order="left")
         shown = pl.struct(*_SHOWN, "floor", "ceiling", "stated", "first", "length")
