@@ -1,6 +1,8 @@
 """JMLE beside the many-facet fit of the mirt package, and its growth with the number of ratings.
 
-python -m benchmarks.jmle [--data FOLDER]
+OPENBLAS_NUM_THREADS=1 python -m benchmarks.jmle [--data FOLDER]
+
+Idle BLAS threads would otherwise count as CPU time, on both sides.
 """
 
 import argparse

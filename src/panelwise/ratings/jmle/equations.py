@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,9 +60,9 @@ class Equations:
     def moments(self, values: Floats, shift: Floats | float = 0.0) -> Moments:
         """`shift` is added to each rating's location."""
         gaps = self.signs @ values[self.rows] + shift - values[self.step_rows]
-        odds = np.cumsum(np.where(self.has_step, gaps, -np.inf), axis=0)
+        odds = _accumulate(np.where(self.has_step, gaps, -np.inf))
         highest = odds.max(axis=0, initial=0)
-        beyond = np.cumsum(np.exp(odds - highest)[::-1], axis=0)[::-1]
+        beyond = _accumulate(np.exp(odds - highest)[::-1])[::-1]
         whole = beyond[0] + np.exp(-highest)
         each = (gaps * self.passed).sum(axis=0) - highest - np.log(whole)
         return Moments(float(each @ self.weight), beyond / whole)
@@ -81,7 +82,7 @@ class Equations:
         passing, width = moments.passing, len(moments.passing)
         locations = self._matrix(self.rows, np.broadcast_to(self.signs[:, None], self.rows.shape))
         # Two steps are both passed as often as the later one is.
-        both = np.arange(width)[:, None] * passing + np.cumsum(passing[::-1], axis=0)[::-1]
+        both = np.arange(width)[:, None] * passing + _accumulate(passing.copy()[::-1])[::-1]
         with_score = (both - passing * moments.expected) * self.weight
         mixed = locations.T @ self._matrix(self.step_rows, -with_score)
         weighted = self._matrix(self.rows, np.outer(self.signs, moments.variance * self.weight))
@@ -98,6 +99,13 @@ class Equations:
     def _matrix(self, columns: NDArray[np.intp], values: Floats) -> sparse.csr_array:
         starts = np.arange(0, columns.size + 1, len(columns))
         return sparse.csr_array((values.T.ravel(), columns.T.ravel(), starts), (len(starts) - 1, self.size))
+
+
+def _accumulate(rows: Floats) -> Floats:
+    """Running sums down a few long rows, in place. `np.cumsum` is many times slower in that direction."""
+    for earlier, later in pairwise(rows):
+        later += earlier
+    return rows
 
 
 def maximise(equations: Equations, start: Floats, freedom: sparse.csr_array) -> tuple[Floats, int, bool]:
