@@ -35,10 +35,10 @@ _ALWAYS = ("questions", "correct", "kappa", "kappa_low", "kappa_high", "mcc", "f
 _SHOWN = {
     "method": "",
     "accuracy": ".1%",
-    **dict.fromkeys(("kappa", "kappa_low", "kappa_high"), ".2f"),
+    **dict.fromkeys(("kappa", "kappa_low", "kappa_high"), "z.2f"),
     "brier": ".3f",
     "top_accuracy": ".1%",
-    "kendall_tau": ".2f",
+    "kendall_tau": "z.2f",
     **dict.fromkeys(("rmse", "mae"), ",.4g"),
     "coverage": ".0%",
 }
