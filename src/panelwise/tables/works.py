@@ -114,7 +114,7 @@ class _Rows:
     def vary_in(self, place: int) -> bool:
         """Whether many works have several of the column's values."""
         column = self._grid[place]
-        return column.blank.mean() < 0.1 and _count(*self._work, column) >= 1.25 * _count(*self._work)
+        return bool(column.blank.mean() < 0.1 and _count(*self._work, column) >= 1.25 * _count(*self._work))
 
     def agree_on(self, place: int) -> bool:
         """Whether no work has two of the column's values, though many have several rows."""
