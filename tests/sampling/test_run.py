@@ -69,3 +69,31 @@ def test_a_listener_can_cancel():
 
     with listening(cancel), pytest.raises(KeyboardInterrupt):
         run.sample(Autoregression, STRICT, seed=1)
+
+
+class Still:
+    """Chains that never move from these values."""
+
+    def __init__(self, values):
+        self.values = values
+
+    def warm_up(self, sweep, sweeps):
+        pass
+
+    def sweep(self):
+        pass
+
+    def record(self, draw):
+        draw[:] = self.values
+
+
+@pytest.mark.parametrize("draw_bytes", [2**20, 0])
+@pytest.mark.parametrize(("gap", "converged"), [(1e-7, True), (1e-2, False)])
+def test_a_constant_has_converged_however_it_is_rounded_but_stuck_chains_have_not(
+    monkeypatch, draw_bytes, gap, converged
+):
+    monkeypatch.setattr(run, "_DRAW_BYTES", draw_bytes)
+    values = 1 - gap * (np.arange(16) % 2)
+    assert (
+        run.sample(lambda _: Still(values), np.zeros(1, bool), seed=1, max_sweeps=400).converged == converged
+    )

@@ -13,6 +13,8 @@ from panelwise.sampling.kernels import inline, kernel
 from panelwise.sampling.lanes import WIDTH, Rows, load, splat, store, total, zeros
 
 Floats = NDArray[np.float64]
+# Draws that differ by less than this share of their value are a constant, rounded in different ways.
+_ROUNDING = 1e-5
 
 
 def split_diagnostics(draws: Rows, count: int, nest: int = 1) -> tuple[Floats, Floats]:
@@ -44,12 +46,15 @@ def ranked_diagnostics(draws: Rows, count: int, nest: int = 1) -> tuple[Floats, 
     return size[:, 0], rhat.max(axis=1)
 
 
-def moment_diagnostics(between: Floats, within: Floats, chains: int, count: int) -> tuple[Floats, Floats]:
+def moment_diagnostics(
+    mean: Floats, between: Floats, within: Floats, chains: int, count: int
+) -> tuple[Floats, Floats]:
     """Effective size and R-hat from the variances between and within chains, where draws were not kept."""
     pooled = within * (count - 1) / count + between
     with np.errstate(invalid="ignore", divide="ignore"):
         size = np.fmin(chains * pooled / between, chains * count)
-        return size, np.where(pooled == 0, 1.0, np.sqrt(pooled / within))
+        constant = pooled <= (_ROUNDING * mean) ** 2
+        return np.where(constant, chains * count, size), np.where(constant, 1.0, np.sqrt(pooled / within))
 
 
 @kernel
@@ -109,7 +114,7 @@ def _diagnose(
         between = (sum_of_squared_means - sum_of_means * sum_of_means / chains) / (chains - 1)
         variance, covariance = _autocovariances(centred, 0)
         within, pooled = variance * nest_length / (nest_length - 1), variance + between
-        if pooled == 0:
+        if pooled <= (_ROUNDING * origin) ** 2:
             size[parameter], rhat[parameter] = centred.size, 1.0
             continue
         # Geyer's rule: add pairs of autocorrelations while they stay positive, and never let them rise.

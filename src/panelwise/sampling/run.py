@@ -125,7 +125,7 @@ class _Run:
         if kept >= min(self.sweeps, ENOUGH_TO_DIAGNOSE):
             size, rhat = split_diagnostics(self.everything.draws, kept, self.nest)
         else:
-            size, rhat = moment_diagnostics(between, within, BATCHES * WIDTH, self.sweeps)
+            size, rhat = moment_diagnostics(mean, between, within, BATCHES * WIDTH, self.sweeps)
         size[self.strict], rhat[self.strict] = self.strict_diagnostics
         shortfall = max(
             self.shortfall((size, rhat), LOOSE_RHAT), self.shortfall(self.strict_diagnostics, STRICT_RHAT)
