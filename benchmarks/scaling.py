@@ -68,7 +68,7 @@ def stan(folder):
 
 
 def shapes(folder):
-    print("| Class | Ratings | `--no-report`, s | With the report, s | Peak MB |\n|---|---|---|---|---|")
+    print("| Class | Ratings | `--no-report`, s | With the report, s | Peak MiB |\n|---|---|---|---|---|")
     for name, design in SHAPES.items():
         ratings, grade = command(folder, design)
         bare = min(timed(*grade, "--no-report")[0] for _ in range(1 + (ratings < 10_000)))
@@ -89,7 +89,7 @@ def cores(_):
 
 
 def million(folder):
-    print("| Ratings | Whole command, s | Peak MB |\n|---|---|---|")
+    print("| Ratings | Whole command, s | Peak MiB |\n|---|---|---|")
     for persons in (5_000, 50_000):
         ratings, grade = command(folder, {"persons": persons, "tasks": 4, "reviews": 5})
         print("| {:,} | {:.0f} | {:.0f} |".format(ratings, *timed(*grade)), flush=True)
