@@ -87,6 +87,11 @@ def draw_scores(design: Design, parameters: NDArray[np.floating], generator: np.
     drawn = design.ratings.score.copy()
     for prediction in predict(design, parameters):
         scores, chances = prediction.distribution()
-        passed = generator.random((len(chances), 1)) > np.cumsum(chances[:, :-1], axis=1)
-        drawn[prediction.rows] = scores[passed.sum(axis=1)]
+        drawn[prediction.rows] = scores[draw_categories(chances, generator)]
     return drawn
+
+
+def draw_categories(chances: Floats, generator: np.random.Generator) -> NDArray[np.intp]:
+    """One category for each row of chances."""
+    passed = generator.random((len(chances), 1)) > np.cumsum(chances[:, :-1], axis=1)
+    return np.asarray(passed.sum(axis=1))

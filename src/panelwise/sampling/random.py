@@ -55,14 +55,20 @@ def uniform(stream: Stream) -> Lanes:
 def normal(stream: Stream) -> Lanes:
     """Standard normal, by Box and Muller's method."""
     angle = uniform(stream) - 0.5
-    return sqrt(-2.0 * log(uniform(stream))) * angle * polynomial(angle * angle, _SINE_OVER_X)
+    return _height(-2.0 * log(uniform(stream)), angle)
 
 
 @inline
 def student(stream: Stream, degrees: float) -> Lanes:
     """Student's t, by Bailey's method."""
     angle, square = uniform(stream) - 0.5, (exp(log(uniform(stream)) * (-2 / degrees)) - 1.0) * degrees
-    return sqrt(maximum(square, 0.0)) * angle * polynomial(angle * angle, _SINE_OVER_X)
+    return _height(maximum(square, 0.0), angle)
+
+
+@inline
+def _height(squared_radius: Lanes, angle: Lanes) -> Lanes:
+    """Of a point on a circle. The angle is in half turns, within ±1/2."""
+    return sqrt(squared_radius) * angle * polynomial(angle * angle, _SINE_OVER_X)
 
 
 @inline

@@ -31,6 +31,8 @@ def task_candidates(grid: Grid, roles: Roles) -> list[int]:
 
 def find_task(grid: Grid, roles: Roles, candidates: list[int], ledger: Ledger) -> None:
     """Make a task of the first candidate under which people have several works."""
+    if not candidates:
+        return
     rows = _Rows(grid, roles)
     for place in candidates:
         if rows.are_split_by(place) or (rows.vary_in(place) and not holds_numbers(grid[place])):
@@ -58,13 +60,13 @@ def check_for_titles(grid: Grid, roles: Roles, ledger: Ledger, *, named: bool) -
 
 def warn_of_merged_works(grid: Grid, roles: Roles, ledger: Ledger) -> None:
     """Name each column with no role that divides the ratings as tasks do."""
+    places = [at for at in roles.free() if grid.headers[at] and not COMMENT.search(folded(grid.headers[at]))]
+    if not places:
+        return
     rows = _Rows(grid, roles)
-    for place in roles.free():
-        if (
-            (header := grid.headers[place])
-            and not COMMENT.search(folded(header))
-            and rows.are_split_by(place)
-        ):
+    for place in places:
+        if rows.are_split_by(place):
+            header = grid.headers[place]
             ledger.warnings.append(
                 f"{quoted(header)} seems to tell a person's works apart, but they are graded as one. If it "
                 "does, name it with --task, or with --by to grade each on its own."
@@ -110,16 +112,18 @@ class _Rows:
             role: grid[roles[role]] for role in ("task", "criterion", "rater", "run") if role in roles
         }
         self._work = [grid[who], *(grid[roles[role]] for role in ("task",) if role in roles)]
+        self._works = _count(*self._work)
 
     def vary_in(self, place: int) -> bool:
         """Whether many works have several of the column's values."""
         column = self._grid[place]
-        return bool(column.blank.mean() < 0.1 and _count(*self._work, column) >= 1.25 * _count(*self._work))
+        return bool(column.blank.mean() < 0.1 and _count(*self._work, column) >= 1.25 * self._works)
 
     def agree_on(self, place: int) -> bool:
         """Whether no work has two of the column's values, though many have several rows."""
-        works = _count(*self._work)
-        return len(self._grid) >= works + _MANY and _count(*self._work, self._grid[place]) == works
+        return (
+            len(self._grid) >= self._works + _MANY and _count(*self._work, self._grid[place]) == self._works
+        )
 
     def are_split_by(self, place: int) -> bool:
         """Whether the values look planned, unlike those of a further score or a remark."""
@@ -129,13 +133,13 @@ class _Rows:
         # A few mistyped cells must not hide the pattern of the rest.
         usual = column.counts()[column.codes] > 1
         usual |= usual.mean() < 0.9
-        labels, works = column.take(usual).used(), _count(*self._work)
+        labels = column.take(usual).used()
         rating = [*self._work, *ids.values()]
         repeats = len(column) / _count(*rating)
         if repeats > 1.25 and len(labels) <= 1.5 * repeats and _count(*rating, column) > 0.95 * len(column):
             return True
         is_numbered = len({re.sub(r"\d+", "", label) for label in labels}) == 1 and not holds_numbers(column)
-        if is_numbered and len(labels) <= min(_MOST_LABELS, works):
+        if is_numbered and len(labels) <= min(_MOST_LABELS, self._works):
             return True
         if "rater" not in ids:
             return False

@@ -8,7 +8,7 @@ from panelwise.ratings.declaration import ITEM, RATER, WORK
 from panelwise.ratings.design import Design
 from panelwise.ratings.diagnostics.residuals import in_pieces, nearest_category, some_draws
 from panelwise.ratings.fit import Fit
-from panelwise.ratings.prediction import Floats, predict
+from panelwise.ratings.prediction import Floats, draw_categories, predict
 
 _FEWEST, _MOST = 16, 96
 _WORK = 160_000
@@ -31,8 +31,7 @@ def predictive_checks(fit: Fit) -> pl.DataFrame:
         drawn = given.copy()
         for piece in in_pieces(predict(design, draw)):
             scores, chances = piece.distribution()
-            passed = generator.random((len(chances), 1)) > np.cumsum(chances[:, :-1], axis=1)
-            drawn[piece.rows] = scores[passed.sum(axis=1)]
+            drawn[piece.rows] = scores[draw_categories(chances, generator)]
             if not replicas:
                 # Merged neighbours on a very fine scale must be merged in the real scores too.
                 given[piece.rows] = scores[nearest_category(scores, given[piece.rows])]

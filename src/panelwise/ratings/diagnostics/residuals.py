@@ -19,8 +19,8 @@ Numbers = Floats | NDArray[np.intp]
 _AT_ONCE = 16_384
 _TINY = 1e-12
 _FEWEST_DRAWS, _MOST_DRAWS, _WORK = 16, 256, 500_000
-# Past this many ratings, half as many draws are kept, to save memory.
-_HUGE = 500_000
+# Past this many ratings, fewer draws are kept, to save memory.
+_HUGE, _DRAWS_WHEN_HUGE = 500_000, 8
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,8 @@ class Squares:
 
     def __init__(self, residuals: Residuals) -> None:
         design, fit, given = residuals.design, residuals.estimates.fit, residuals.design.ratings.score
-        count = int(np.clip(_WORK // len(given), _FEWEST_DRAWS, _MOST_DRAWS)) // (1 + (len(given) > _HUGE))
+        fewest = _DRAWS_WHEN_HUGE if len(given) > _HUGE else _FEWEST_DRAWS
+        count = int(np.clip(_WORK // len(given), fewest, _MOST_DRAWS))
         draws = [residuals.estimates.point] if fit is None else some_draws(fit, count)
         self.observed = np.zeros((len(draws), len(given)), np.float32)
         """Draws × ratings, as is `variance`."""
