@@ -120,15 +120,64 @@ def test_a_saved_fit_does_not_score_part_of_a_rubric(saved):
     assert grades["grade"].mean() == pytest.approx(grades["raw_mean"].mean(), abs=0.15)
 
 
-@pytest.mark.parametrize("options", [{"staff": STAFF}, {"criterion_weights": "x=2"}])
-def test_an_appeal_is_graded_as_the_release_was(options):
-    released = pw.grade(RATINGS, **options, **JMLE).grades
-    appeal = pl.DataFrame({"person": ["s9"], "task": "A", "rater": "s10", "reason": "Wrong file"})
-    with pytest.raises(pw.InputError, match="Give the same"):
-        pw.grade(RATINGS, appeals=appeal, freeze=released, **JMLE)
-    result = pw.grade(RATINGS, appeals=appeal, freeze=released, **options, **JMLE)
+APPEAL = pl.DataFrame({"person": ["s9"], "task": "A", "rater": "s10", "reason": "Wrong file"})
+EARLIER_APPEAL = pl.DataFrame({"person": [None], "task": "A", "rater": "s11", "reason": "Copied"})
+TEAMS = pl.DataFrame({"person": [f"s{n}" for n in range(16)], "team": [f"T{n % 8}" for n in range(16)]})
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"staff": STAFF},
+        {"criterion_weights": {"x": 2}, "scale": "0-6", "lower_is_better": True, "model": "partial-credit"},
+        {"team_tasks": "B", "task_weights": "A=1,B=3", "appeals": EARLIER_APPEAL},
+    ],
+)
+def test_a_release_hands_on_how_it_was_made(options, tmp_path):
+    pw.grade(RATINGS, roster=TEAMS, **options, **JMLE).save(tmp_path, report=False)
+    common = {"roster": TEAMS, "freeze": tmp_path / "grades.csv"}
+    appeals = pl.concat([APPEAL, options.get("appeals", APPEAL.clear())], how="vertical_relaxed")
+    in_full = pw.grade(RATINGS, **common, **options | {"appeals": appeals}, **JMLE)
+    result = pw.grade(RATINGS, **common, appeals=APPEAL)
+    for name, table in in_full.tables().items():
+        assert result.tables()[name].equals(table), name
+    assert result.summary["made_with"] == in_full.summary["made_with"]
     assert result.grades.filter(~pl.col("frozen"))["person"].to_list() == ["s9"]
     assert "moved the other grades" not in str(result)
+
+
+def test_new_marks_join_the_released_ones():
+    common = {"freeze": pw.grade(RATINGS, staff=STAFF[:5], **JMLE).grades, "appeals": APPEAL, **JMLE}
+    assert pw.grade(RATINGS, staff=STAFF[5:], **common).grades.equals(
+        pw.grade(RATINGS, staff=STAFF, **common).grades
+    )
+
+
+def test_what_a_release_cannot_hand_on_is_asked_for_by_name(tmp_path):
+    rows = RATINGS.with_columns(criterion=pl.concat_str("task", "criterion"))
+    for options, named in (
+        ({"criterion_weights": "Bx=2"}, "--criterion-weights"),
+        ({"team_tasks": "B"}, "--team"),
+    ):
+        alone = pw.grade(rows, roster=TEAMS, **options, **JMLE).grades
+        with pytest.raises(pw.InputError, match=f"Give the same.*{named}"):
+            pw.grade(rows, roster=TEAMS, freeze=alone, **JMLE)
+    pw.grade(RATINGS, recode="1=2", **JMLE).save(tmp_path, report=False)
+    with pytest.raises(pw.InputError, match="made with --recode"):
+        pw.grade(RATINGS, freeze=tmp_path / "grades.csv")
+    (tmp_path / "summary.json").write_text("[1")
+    with pytest.raises(pw.InputError, match=r"Cannot read .*summary\.json"):
+        pw.grade(RATINGS, freeze=tmp_path / "grades.csv")
+
+
+def test_a_release_from_before_options_were_recorded(tmp_path):
+    first = pw.grade(RATINGS, criterion_weights="x=2", appeals=EARLIER_APPEAL, **JMLE)
+    del first.summary["made_with"]
+    first.save(tmp_path, report=False)
+    with pytest.raises(pw.InputError, match="made with --appeals"):
+        pw.grade(RATINGS, freeze=tmp_path / "grades.csv")
+    again = pw.grade(RATINGS, freeze=tmp_path / "grades.csv", appeals=EARLIER_APPEAL)
+    assert again.raters.equals(first.raters) and again.grades["raw_mean"].equals(first.grades["raw_mean"])
 
 
 @pytest.mark.parametrize("anchor", [(), "raters", "tasks", "persons"])

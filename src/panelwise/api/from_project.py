@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from panelwise.errors import InputError
 from panelwise.messages import Message
-from panelwise.options.declaration import Options, declared
+from panelwise.options.declaration import Options, declared, is_default
 from panelwise.projects.folders import is_project, open_project
 
 Given = TypeVar("Given", bound=Options)
@@ -38,13 +38,5 @@ def _filled(options: Given, command: str) -> Given:
         raise InputError(
             Message("project.no_table", "The project in {folder} has no table yet.", folder=str(source))
         )
-    unsaid = [
-        one.name for one in others if one.name in supplied and _is_default(options, one.name, one.default)
-    ]
+    unsaid = [one.name for one in others if one.name in supplied and is_default(options, one)]
     return replace(options, **{main.name: supplied["source"]}, **{name: supplied[name] for name in unsaid})
-
-
-def _is_default(options: Options, name: str, default: object) -> bool:
-    # A frame would compare cell by cell.
-    value = getattr(options, name)
-    return type(value) is type(default) and value == default

@@ -13,6 +13,7 @@ from panelwise.classroom.course import course_marks
 from panelwise.classroom.final import final_grades
 from panelwise.classroom.fit_warnings import fit_warnings
 from panelwise.classroom.inputs import read_class
+from panelwise.classroom.release import as_released
 from panelwise.classroom.review_checks import check_reviews
 from panelwise.messages import Message
 from panelwise.options.declaration import part, takes
@@ -101,6 +102,7 @@ def grade(options: GradeOptions) -> Grading | Groups:
     -------
     The tables `grades`, `persons`, `raters` and `tasks`, a `summary`, and `save` to write them.
     """
+    options = as_released(options)
     model = read_model(part(options, ModelOptions))
     if model.saved and model.saved.record.lower_is_better:
         options = replace(options, lower_is_better=True)

@@ -1,13 +1,11 @@
-"""Exclusions and overrides with their reasons, and grades that are already released."""
+"""Exclusions and overrides, with their reasons."""
 
 from dataclasses import dataclass
 
 import polars as pl
 
 from panelwise.classroom.members import Members
-from panelwise.classroom.moves import MOVES
 from panelwise.classroom.sheets import REVIEW, WORK, Sheet, headed_like
-from panelwise.errors import InputError
 from panelwise.messages import Message
 from panelwise.tables.read import Source
 from panelwise.tables.reading import Reading
@@ -19,11 +17,12 @@ _APPEAL_ROLES = {
     "grade": ("override", "new grade", "score", "mark", "成績", "点数"),
     "reason": ("note", "comment", "why", "理由", "備考"),
 }
-_NUMBERS = ["grade", "low", "high", "grade_sd"]
-_NO_TASK = Message("appeals.no_task", "say which task this grade is for.")
-_RAW = ["raw_mean", "reviews"]
-# A spreadsheet may have saved the release with one decimal.
-_ROUNDING = 0.051
+NO_TASK = Message("appeals.no_task", "say which task this grade is for.")
+EXCLUSIONS = pl.Schema(dict.fromkeys([*REVIEW, "note"], pl.String))
+_NO_EXCLUSIONS = pl.DataFrame(schema=EXCLUSIONS)
+_NO_OVERRIDES = pl.DataFrame(
+    schema=dict.fromkeys([*WORK, "note"], pl.String) | {"override": pl.Float64, "own_override": pl.Boolean}
+)
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ def read_appeals(source: Source, members: Members, ranges: pl.DataFrame) -> Appe
     sheet.refuse(
         sets & table["person"].is_null(), Message("appeals.no_person", "say whose grade this is."), "person"
     )
-    sheet.refuse(sets & table["task"].is_null(), _NO_TASK, "task")
+    sheet.refuse(sets & table["task"].is_null(), NO_TASK, "task")
     again = sets & ~table.select(pl.struct(*WORK, "rater").is_first_distinct()).to_series()
     sheet.refuse(
         again,
@@ -133,89 +132,18 @@ def with_course_overrides(appeals: Appeals | None, members: Members, ranges: pl.
         note=pl.lit("overridden in Moodle"),
         own_override=True,
     )
-    if appeals is None:
-        return Appeals(pl.DataFrame(schema=dict.fromkeys([*REVIEW, "note"], pl.String)), overrides, Reading())
-    overrides = pl.concat([appeals.overrides, overrides], how="diagonal").unique(WORK, keep="first")
-    return Appeals(appeals.exclusions, overrides, appeals.reading)
+    return joined(appeals, overrides=overrides)
 
 
-def read_release(source: Source, members: Members) -> tuple[pl.DataFrame, Reading]:
-    """The grades in an earlier grades.csv, in columns that begin with `released_`."""
-    roles = dict.fromkeys([*WORK, *_NUMBERS, *_RAW, *MOVES, "status", "note"], ())
-    sheet = Sheet.read(source, "freeze", roles, ["person", "grade"])
-    table = sheet.table.with_columns(
-        sheet.spelled("person", members.names),
-        sheet.tasks(members.ratings.facet("task").names),
-        *map(sheet.numbers, [*_NUMBERS, *_RAW, *MOVES]),
+def joined(
+    appeals: Appeals | None,
+    exclusions: pl.DataFrame = _NO_EXCLUSIONS,
+    overrides: pl.DataFrame = _NO_OVERRIDES,
+) -> Appeals:
+    """The appeals, and these earlier decisions unless an appeal settles the same review or grade again."""
+    appeals = appeals or Appeals(_NO_EXCLUSIONS, _NO_OVERRIDES, Reading())
+    return Appeals(
+        pl.concat([appeals.exclusions, exclusions]).unique(REVIEW, keep="first", maintain_order=True),
+        pl.concat([appeals.overrides, overrides], how="diagonal").unique(WORK, keep="first"),
+        appeals.reading,
     )
-    graded = table["grade"].is_not_null()
-    sheet.refuse(graded & table["task"].is_null(), _NO_TASK, "task")
-    sheet.refuse(
-        ~table.select(pl.struct(WORK).is_first_distinct()).to_series(),
-        Message("release.listed_twice", "{cell:quoted} is listed twice."),
-        "person",
-    )
-    known = table.join(members.table.select(*WORK, "author"), WORK, "left", maintain_order="left")["author"]
-    sheet.refuse(
-        graded & known.is_null(),
-        Message(
-            "release.stranger",
-            "{cell:quoted} has a released grade but is not in this class. Give the same ratings and roster "
-            "as before.",
-        ),
-        "person",
-    )
-    released = table.filter(graded).select(
-        *WORK, pl.col(*_NUMBERS, *_RAW, *MOVES, "status", "note").name.prefix("released_")
-    )
-    return released, sheet.reading
-
-
-def frozen(grades: pl.DataFrame, released: pl.DataFrame) -> pl.DataFrame:
-    """Put back each released grade, unless its work has a new appeal, override or staff mark."""
-    table = grades.join(released, WORK, "left", maintain_order="left")
-    by_hand = pl.col("status").is_in(["staff", "override"])
-    changed_by_hand = by_hand & ((pl.col("grade") - pl.col("released_grade")).abs() > 1e-6)
-    # A staff mark does not undo an override that was released, even if the appeals file is not given again.
-    changed_by_hand &= (pl.col("status") == "override") | pl.col("released_status").ne_missing("override")
-    appealed = pl.col("note").is_not_null() & pl.col("note").ne_missing(pl.col("released_note"))
-    stays = pl.col("released_grade").is_not_null() & ~changed_by_hand & ~appealed
-    if len(table.filter(~stays & ~by_hand & pl.col("grade").is_not_null())):
-        _check_same_standard(table)
-    old = {name: pl.col(f"released_{name}") for name in [*_NUMBERS, "note"]}
-    # A release that has no reasons keeps this fit's, with what has changed since put down to weighing.
-    strictness, weighing, staff = (pl.coalesce(f"released_{name}", name) for name in MOVES)
-    since = pl.when(pl.col("released_for_weighing").is_null()).then(
-        old["grade"].round(2) - pl.col("grade").round(2)
-    )
-    explained = pl.col("released_status").fill_null("graded") == "graded"
-    moves = strictness, (weighing + since.otherwise(0)).round(2), staff
-    old |= {name: pl.when(explained).then(move) for name, move in zip(MOVES, moves, strict=True)}
-    old["status"] = pl.col("released_status").fill_null("graded")
-    return table.with_columns(
-        *(pl.when(stays).then(value).otherwise(name).alias(name) for name, value in old.items()),
-        frozen=stays,
-        released=pl.col("released_grade"),
-    ).drop("^released_.*$")
-
-
-def _check_same_standard(table: pl.DataFrame) -> None:
-    """A grade that is worked out anew will stand among the released ones, so it must be made as they were."""
-    if (table["released_status"] == "staff").any() and "peer_grade" not in table.columns:
-        raise InputError(
-            Message(
-                "release.needs_staff",
-                "The grades for {--freeze} are on the staff's standard, and the new ones would not be. Give "
-                "the same {--staff} as before.",
-            )
-        )
-    same_reviews = table.filter(pl.col("reviews") == pl.col("released_reviews"))
-    differs = ((same_reviews["raw_mean"] - same_reviews["released_raw_mean"]).abs() > _ROUNDING).drop_nulls()
-    if 2 * differs.sum() > max(len(differs), 2):
-        raise InputError(
-            Message(
-                "release.other_scale",
-                "Most raw means differ from those in the grades for {--freeze}, so new grades would be on "
-                "another scale. Give the same ratings, {--criterion-weights} and {--team} as before.",
-            )
-        )

@@ -8,11 +8,11 @@ from typing import Any
 
 import polars as pl
 
-from panelwise.classroom.appeals import frozen
 from panelwise.classroom.inputs import Classroom
 from panelwise.classroom.members import Members
 from panelwise.classroom.moves import MOVES, strictness, with_moves
 from panelwise.classroom.names import with_names
+from panelwise.classroom.release import frozen
 from panelwise.classroom.sheets import WORK, in_order
 from panelwise.classroom.staff import to_staff_standard
 from panelwise.messages import Message

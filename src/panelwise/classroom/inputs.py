@@ -4,14 +4,15 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from panelwise.classroom.appeals import Appeals, read_appeals, read_release, with_course_overrides
+from panelwise.classroom.appeals import Appeals, joined, read_appeals, with_course_overrides
 from panelwise.classroom.comments import read_decisions, screened_comments
 from panelwise.classroom.course import LONE_TASK, REVIEWING_PARTS, CourseRules, course_rules, read_factors
 from panelwise.classroom.members import Members, members, without
 from panelwise.classroom.points import Weights, grade_ranges, item_ranges, named_weights, read_weights
+from panelwise.classroom.release import Release, read_release
 from panelwise.classroom.reviewing import read_plan
 from panelwise.classroom.roster import Roster
-from panelwise.classroom.sheets import REVIEW
+from panelwise.classroom.sheets import REVIEW, WORK
 from panelwise.classroom.staff import staff_totals
 from panelwise.errors import InputError
 from panelwise.messages import Message
@@ -85,15 +86,15 @@ def read_class(ratings: Ratings, options: ClassOptions, saved_weights: Weights |
         room, readings = replace(room, staff_marks=marks), [*readings, reading]
     if options.appeals is not None:
         appeals = read_appeals(options.appeals, students, room.ranges)
-        kept = without(
-            room.ratings, appeals.exclusions, Message("dropped.appealed", "excluded in the appeals file")
-        )
-        room, readings = replace(room, appeals=appeals, ratings=kept), [*readings, appeals.reading]
+        room, readings = replace(room, appeals=appeals), [*readings, appeals.reading]
     if ratings.course and ratings.course.overrides:
         room = replace(room, appeals=with_course_overrides(room.appeals, students, room.ranges))
     if options.freeze is not None:
-        released, reading = read_release(options.freeze, students)
-        room, readings = replace(room, released=released), [*readings, reading]
+        release = read_release(options.freeze, students, listed=roster is not None)
+        room, readings = _with_release(room, release), [*readings, release.reading]
+    if room.appeals and len(room.appeals.exclusions):
+        reason = Message("dropped.appealed", "excluded in the appeals file")
+        room = replace(room, ratings=without(room.ratings, room.appeals.exclusions, reason))
     if options.plan is not None:
         plan, reading = read_plan(options.plan, students)
         room, readings = replace(room, plan=plan), [*readings, reading]
@@ -106,6 +107,16 @@ def read_class(ratings: Ratings, options: ClassOptions, saved_weights: Weights |
         readings.append(reading)
     course, course_readings = _read_course(room)
     return replace(room, comments=comments, course=course, readings=(*readings, *course_readings))
+
+
+def _with_release(room: Classroom, release: Release) -> Classroom:
+    """The release's staff marks and exclusions hold, beside any new ones."""
+    if len(release.marks):
+        marks = [release.marks] if room.staff_marks is None else [room.staff_marks, release.marks]
+        room = replace(room, staff_marks=pl.concat(marks).unique(WORK, keep="first").sort(WORK))
+    if len(release.exclusions):
+        room = replace(room, appeals=joined(room.appeals, release.exclusions))
+    return replace(room, released=release.grades)
 
 
 def _read_course(room: Classroom) -> tuple[CourseRules | None, list[Reading]]:

@@ -97,7 +97,8 @@ class ClassOptions(Options):
         Source | None,
         Option(
             "Released grades",
-            "The grades.csv that you released. Its grades stay, but for new appeals and staff marks.",
+            "The grades.csv that you released. Its grades stay, but for new appeals and staff marks, and its "
+            "marks, weights, teams and model still hold.",
             names="file",
         ),
     ] = None

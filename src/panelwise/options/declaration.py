@@ -185,6 +185,12 @@ def declared(options: type[Options]) -> tuple[Declared, ...]:
     return tuple(sorted(found.values(), key=lambda one: not one.positional))
 
 
+def is_default(options: Options, one: Declared) -> bool:
+    # A frame would compare cell by cell.
+    value = getattr(options, one.name)
+    return type(value) is type(one.default) and value == one.default
+
+
 OptionGroup = TypeVar("OptionGroup", bound=Options)
 Keywords = ParamSpec("Keywords")
 Returned = TypeVar("Returned")

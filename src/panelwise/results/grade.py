@@ -9,6 +9,7 @@ import polars as pl
 from panelwise.classroom.final import FinalGrades
 from panelwise.classroom.inputs import Classroom
 from panelwise.classroom.names import with_names
+from panelwise.classroom.release import made_with
 from panelwise.classroom.review_checks import ReviewChecks
 from panelwise.classroom.worth import INSEPARABLE, adjusting_sentence
 from panelwise.errors import InputError
@@ -142,6 +143,7 @@ class GradeResult(ResultData):
             "withheld_comments": room.comments["withheld"].sum(),
             "task_weights": room.course.weights if room.course else None,
             "frozen": 0 if room.released is None else int(grades["frozen"].sum()),
+            "made_with": made_with(room.options, room.appeals),
             **self.diagnosis.summary(),
             **({"study": self.study.summary()} if self.study else {}),
         }
