@@ -18,6 +18,7 @@ from panelwise.classroom.staff import to_staff_standard
 from panelwise.messages import Message
 from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.linking.fit_file import FitFile
+from panelwise.ratings.linking.saved_errors import with_saved_errors
 from panelwise.ratings.linking.subsets import unlinked_subsets
 from panelwise.tables.subsets import Subsets
 
@@ -61,6 +62,8 @@ def final_grades(
 ) -> FinalGrades:
     """The grades to issue. A `saved` fit brings its staff's standard, if it is `scoring` the works whole."""
     peer_grades, subsets = estimates.grades(room.weights), unlinked_subsets(estimates.design)
+    if saved:
+        peer_grades = with_saved_errors(peer_grades, estimates, saved.record, room.weights)
     works = peer_grades.with_columns(
         subset=subsets.index[estimates.design.levels(tuple(WORK)).example],
         fitted="grade",

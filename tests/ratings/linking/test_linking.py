@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -48,6 +50,24 @@ def test_scoring_the_same_work_gives_the_same_grades(truth, sittings, kind):
     scored = saved.score(ablest(truth, 5))
     assert np.abs(gaps(scored, fit, "grades", "grade", ["person", "task"])).max() < 0.04
     assert np.abs(gaps(scored, fit, "raters", "severity", "rater")).max() < 1e-5
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_interval_grows_by_how_far_the_saved_errors_could_move_the_grade(truth, sittings, kind):
+    saved, work = sittings[kind][1], ablest(truth, 1).filter(task="task1").with_columns(score=3)[:2]
+    (group,), error = saved.record.groups["severity"], 0.3
+
+    def scored(shift, error):
+        held = replace(group, values=group.values + shift, errors=np.full_like(group.errors, error))
+        record = replace(saved.record, groups=saved.record.groups | {"severity": [held]})
+        return replace(saved, record=record).score(work).grades.row(0, named=True)
+
+    exact, doubted = scored(0, 0), scored(0, error)
+    # Two raters' own errors move a grade 1/√2 as far as one that they share.
+    move = (scored(error, 0)["grade"] - scored(-error, 0)["grade"]) / 2 / 2**0.5
+    assert doubted["grade"] == exact["grade"]
+    assert (doubted["grade_sd"] ** 2 - exact["grade_sd"] ** 2) ** 0.5 == pytest.approx(move, rel=0.25)
+    assert doubted["low"] < exact["low"] and doubted["high"] > exact["high"]
 
 
 def test_work_that_met_only_the_harshest_rater_is_graded_by_the_saved_pool(truth, sittings):

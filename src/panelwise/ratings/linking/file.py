@@ -68,6 +68,8 @@ def to_json(record: Record) -> str:
         document["lower_is_better"] = True
     if record.severity:
         document["severity"] = {rater: round(value, 6) for rater, value in record.severity.items()}
+    if record.standard_error is not None:
+        document["standard_error"] = record.standard_error
     lines = (f'"{key}": {json.dumps(value, allow_nan=False)}' for key, value in document.items())
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
@@ -179,7 +181,13 @@ def _record(document: dict[str, Any], name: str) -> Record:
     )
     severity = document.get("severity", {})
     severity = dict(zip(severity, _numbers(list(severity.values()), (len(severity),)).tolist(), strict=True))
-    return replace(record, lower_is_better=document.get("lower_is_better") is True, severity=severity)
+    error = document.get("standard_error")
+    return replace(
+        record,
+        lower_is_better=document.get("lower_is_better") is True,
+        severity=severity,
+        standard_error=None if error is None else float(_numbers(error, ())),
+    )
 
 
 def _staff(works: list[dict[str, Any]], tasks: set[str]) -> pl.DataFrame:

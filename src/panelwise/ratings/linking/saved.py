@@ -57,6 +57,8 @@ class Record:
     lower_is_better: bool = False
     severity: dict[str, float] = field(default_factory=dict)
     """Each rater's `Estimates.severity`, where the fit had that."""
+    standard_error: float | None = None
+    """The SD of the standard that peers set, or 0. Fits from before it was saved are taken as exact."""
 
     @classmethod
     def of(cls, estimates: Estimates) -> "Record":
@@ -72,7 +74,13 @@ class Record:
         record = cls(model, *how, groups, design.scales, items, stated, estimates.curves)
         severity = estimates.severity[0].tolist() if estimates.severity else []
         named = dict(zip(design.ratings.facet("rater").names, severity, strict=False))
-        return replace(record, lower_is_better=design.ratings.lower_is_better, severity=named)
+        error = estimates.pool().standard_error(estimates.point[:, None].astype(np.float32))
+        return replace(
+            record,
+            lower_is_better=design.ratings.lower_is_better,
+            severity=named,
+            standard_error=0.0 if error is None else round(error.item(), 6),
+        )
 
 
 def _group(estimates: Estimates, effect: Effect, part: Part) -> EffectLevels:
