@@ -12,6 +12,7 @@ import polars as pl
 import panelwise as pw
 from panelwise.classroom.final import final_grades
 from panelwise.classroom.inputs import read_class
+from panelwise.classroom.review_checks import compare_reviews
 from panelwise.options.classroom import ClassOptions
 
 REAL = Path(__file__).parents[2] / "shared" / "data" / "ratings"
@@ -23,7 +24,7 @@ def with_marks(fit, marks, **options):
     """The grades that these staff marks would give, without fitting again."""
     room = read_class(fit.ratings, ClassOptions(staff=marks, **options))
     with patch.object(fit.estimates, "grades", return_value=fit.final.peer_grades):
-        return final_grades(fit.estimates, room).grades
+        return final_grades(fit.estimates, room, compare_reviews(room).favours.works).grades
 
 
 def judged(fit, truth, chosen):

@@ -4,6 +4,7 @@ import pytest
 
 import panelwise as pw
 from benchmarks.classroom_staff import judged
+from benchmarks.hard_classes import KINDS
 from panelwise.classroom.staff import to_staff_standard
 
 WORK = ["person", "task"]
@@ -134,3 +135,14 @@ def test_ten_tutor_marks_on_the_auckland_class(real_data):
     errors = [judged(fit, truth, truth.sample(10, seed=seed))[0] for seed in range(30)]
     assert np.mean(errors) < 0.80 + 2 * np.std(errors) / np.sqrt(30)
     assert judged(fit, truth, fit.regrade)[0] < 0.80
+
+
+def test_a_closed_clique_is_doubted_and_its_marks_do_not_drag_the_class_down(regraded):
+    ratings, truth = KINDS["A clique"].simulate(1)
+    fit = pw.grade(ratings)
+    clique = fit.grades.filter(raw_mean=100).join(truth, "person")
+    assert len(clique) == 4 and clique["low"].max() < clique["truth"].mean()
+    marks = fit.regrade[:10].select("person").join(truth, "person").select("person", score="truth")
+    others = regraded(fit, staff=marks).grades.filter(status="graded").join(truth, "person")
+    # Six honest marks fix the standard to within about 2 points, and the clique is 45 points out.
+    assert abs((others["grade"] - others["truth"]).mean()) < 5

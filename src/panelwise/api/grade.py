@@ -14,7 +14,7 @@ from panelwise.classroom.final import final_grades
 from panelwise.classroom.fit_warnings import fit_warnings
 from panelwise.classroom.inputs import read_class
 from panelwise.classroom.release import as_released
-from panelwise.classroom.review_checks import check_reviews
+from panelwise.classroom.review_checks import check_reviews, compare_reviews
 from panelwise.messages import Message
 from panelwise.options.declaration import part, takes
 from panelwise.options.ratings import MODELS, GradeOptions, ModelOptions
@@ -126,8 +126,9 @@ def _grade(options: GradeOptions, model: ModelInputs) -> Grading:
     )
 
     estimates = estimate(fitted, model, options.seed)
-    final = final_grades(estimates, room, model.saved, scoring=scorer is not None)
-    review_checks = check_reviews(estimates, room, final)
+    compared = compare_reviews(room)
+    final = final_grades(estimates, room, compared.favours.works, model.saved, scoring=scorer is not None)
+    review_checks = check_reviews(estimates, room, compared, final)
     diagnosis = Diagnosis(estimates, final.peer_grades, review_checks.flags)
     study = course = None
     if request:

@@ -31,6 +31,7 @@ _SCHEMA = pl.Schema(
     {"one": pl.String, "other": pl.String, "one_gave_extra": pl.Float64, "other_gave_extra": pl.Float64}
     | {"reviews": pl.Int64, "group": pl.String}
 )
+_WORKS = pl.Schema(dict.fromkeys(WORK, pl.String) | dict.fromkeys(["without", "without_sd"], pl.Float64))
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,14 @@ class Favours:
     groups: list[list[str]]
     """The members of each group of three or more."""
     works: pl.DataFrame
-    """The person and task of each work that such a group favoured, the most favoured first."""
+    """The person and task of each work that such a group favoured, the most favoured first.
+
+    `without` is the total that the outsiders' reviews suggest, and `without_sd` its SD, infinite with none.
+    """
 
     @classmethod
     def none(cls) -> "Favours":
-        return cls(_SCHEMA.to_frame(), [], pl.Schema(dict.fromkeys(WORK, pl.String)).to_frame())
+        return cls(_SCHEMA.to_frame(), [], _WORKS.to_frame())
 
 
 def find_favours(consensus: Consensus, direction: int = 1) -> Favours:
@@ -83,13 +87,19 @@ def find_favours(consensus: Consensus, direction: int = 1) -> Favours:
     pairs = pl.concat([in_groups.sort("group", "one", "other"), alone.sort("one", "other")])
     pairs = pairs.with_columns(one=names.gather(pairs["one"]), other=names.gather(pairs["other"]))
     works = (
-        reviews.with_columns(points=given["points"])
+        reviews.with_columns(
+            points=given["points"],
+            without=consensus.in_points(consensus.view),
+            without_sd=np.where(
+                consensus.compared, np.sqrt(consensus.view_variance) * consensus.unit, np.inf
+            ),
+        )
         .filter(inside)
         .group_by(WORK, maintain_order=True)
-        .agg(pl.col("points").sum())
+        .agg(pl.col("points").sum(), pl.col("without", "without_sd").mean())
         .sort("points", descending=True, maintain_order=True)
     )
-    return Favours(pairs.select(_SCHEMA.names()).cast(_SCHEMA), members_named, works.select(WORK))
+    return Favours(pairs.select(_SCHEMA.names()).cast(_SCHEMA), members_named, works.drop("points"))
 
 
 def _by_pair(given: pl.DataFrame) -> pl.DataFrame:

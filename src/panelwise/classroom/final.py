@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from panelwise.arrays import Z90
 from panelwise.classroom.inputs import Classroom
 from panelwise.classroom.members import Members
 from panelwise.classroom.moves import MOVES, strictness, with_moves
@@ -58,13 +59,21 @@ class FinalGrades:
 
 
 def final_grades(
-    estimates: Estimates, room: Classroom, saved: FitFile | None = None, *, scoring: bool = False
+    estimates: Estimates,
+    room: Classroom,
+    favoured: pl.DataFrame,
+    saved: FitFile | None = None,
+    *,
+    scoring: bool = False,
 ) -> FinalGrades:
-    """The grades to issue. A `saved` fit brings its staff's standard, if it is `scoring` the works whole."""
+    """The grades to issue, where `favoured` is `Favours.works`.
+
+    A `saved` fit brings its staff's standard, if it is `scoring` the works whole.
+    """
     peer_grades, subsets = estimates.grades(room.weights), unlinked_subsets(estimates.design)
     if saved:
         peer_grades = with_saved_errors(peer_grades, estimates, saved.record, room.weights)
-    works = peer_grades.with_columns(
+    works = _doubting(peer_grades, favoured).with_columns(
         subset=subsets.index[estimates.design.levels(tuple(WORK)).example],
         fitted="grade",
         strictness=strictness(estimates, room.weights),
@@ -105,6 +114,22 @@ def final_grades(
     return FinalGrades(
         _for_the_file(students, room), students, peer_grades, subsets, staff, evidence, warnings
     )
+
+
+def _doubting(works: pl.DataFrame, favoured: pl.DataFrame) -> pl.DataFrame:
+    """A clique's scores may be honest or not, so its works' intervals span both cases. The grades stay."""
+    if favoured.is_empty():
+        return works
+    table = works.join(favoured, WORK, "left", maintain_order="left")
+    # A clique's members need not be typical, so work that no outsider saw may lie anywhere in the class.
+    ends = pl.col("low").min().over("task"), pl.col("high").max().over("task")
+    low, high = ((pl.col("without") + z * pl.col("without_sd")).clip(*ends) for z in (-Z90, Z90))
+    error = ((pl.col("grade") - (low + high) / 2) ** 2 + ((high - low) / (2 * Z90)) ** 2).sqrt()
+    return table.with_columns(
+        low=pl.min_horizontal("low", low),
+        high=pl.max_horizontal("high", high),
+        grade_sd=pl.max_horizontal("grade_sd", error),
+    ).select(works.columns)
 
 
 def _on_staff_standard(

@@ -43,12 +43,29 @@ class ReviewChecks:
     """How far each anchored element is from where these ratings would put it."""
 
 
-def check_reviews(estimates: Estimates, room: Classroom, final: FinalGrades) -> ReviewChecks:
+@dataclass(frozen=True, eq=False)
+class ComparedReviews:
+    given: Consensus
+    """Of all the reviews, so that an appeal moves nobody's mark for reviewing."""
+    fitted: Consensus
+    """Of those that no appeal left out."""
+    favours: Favours
+
+
+def compare_reviews(room: Classroom) -> ComparedReviews:
     members = room.members
-    # Even excluded reviews count here, so that an appeal moves nobody's mark for reviewing.
     consensus = _consensus(members.ratings, room)
     fitted = consensus if room.ratings is members.ratings else _consensus(room.ratings, room)
+    favours = Favours.none()
+    if members.peers and not members.in_teams:
+        favours = find_favours(fitted, room.ratings.direction)
+    return ComparedReviews(consensus, fitted, favours)
 
+
+def check_reviews(
+    estimates: Estimates, room: Classroom, compared: ComparedReviews, final: FinalGrades
+) -> ReviewChecks:
+    members, consensus, fitted, favours = room.members, compared.given, compared.fitted, compared.favours
     # JMLE does not shrink, so its reliability is no evidence of signal.
     signal = reliability(final.peer_grades) if estimates.fit else 0.0
     adjusting = worth_adjusting(fitted, top_share(room.ratings, room.items), signal)
@@ -58,13 +75,10 @@ def check_reviews(estimates: Estimates, room: Classroom, final: FinalGrades) -> 
 
     done = reviewing.completion(consensus.reviews.select(REVIEW), members, room.plan, room.options.reviews)
     quality = reviewing.quality(consensus, has_signal=adjusting["verdict"] not in (*INSEPARABLE, "untested"))
-    favours = Favours.none()
-    if members.peers and not members.in_teams:
-        favours = find_favours(fitted, room.ratings.direction)
     moved = displacement(estimates)
     return ReviewChecks(
         adjusting,
-        _regrade(final.students, fitted.reviews, favours.works, room),
+        _regrade(final.students, fitted.reviews, favours.works.select(WORK), room),
         done.join(quality, "rater", "left", maintain_order="left"),
         reviewing.review_table(consensus),
         favours.pairs,
