@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-import panelwise as pw
 from benchmarks.crowd_simulations import confused, copiers, knowers, workers
 from benchmarks.crowd_studies import STUDIES, load, show
 from panelwise.crowds.choices.auto.constants import Constants
@@ -395,13 +394,6 @@ def speed(data):
         answers = run_method("auto", survey, MethodOptions())
         rows.append([f"{questions:,} × 90", time.process_time() - start, answers.details["rounds"]])
     show("Speed", ["Questions × respondents", "CPU seconds", "Rounds"], rows)
-    rows = []
-    for options in (4, 50):
-        table, _ = workers(60_000, 500, 5, np.full(options, 1 / options))
-        start = time.process_time()
-        pw.aggregate(table).tables()
-        rows.append([options, time.process_time() - start])
-    show("300,000 plain votes, read and aggregated", ["Options", "CPU seconds"], rows)
 
 
 SECTIONS = {

@@ -55,7 +55,7 @@ def knowers(
     predicted = np.where(spam[:, None], generator.dirichlet(np.ones(options), shape), predicted)
     if options == 2:
         return _tables(said, truth, ["no", "yes"], predicted_share=predicted[..., 1])
-    names = list("ABCDEFGH"[:options])
+    names = [f"c{at:02}" for at in range(options)]
     return _tables(
         said, truth, names, **{f"predicted_{name}": predicted[..., at] for at, name in enumerate(names)}
     )
@@ -73,6 +73,18 @@ def workers(questions, people, each, rates, seed=1):
     answer = np.where(generator.random(len(worker)) < knows[worker], truth[question], guess)
     table = pl.DataFrame({"question": question, "respondent": worker, "answer": answer})
     return table, pl.DataFrame({"question": np.arange(questions), "truth": truth})
+
+
+def with_shares(table, options, named, seed=1):
+    """Votes from `workers`, with `named` predicted shares each: for its own answer and the next few."""
+    own = np.random.default_rng(seed).uniform(0.3, 0.8, len(table)).round(2)
+    return pl.concat(
+        table.with_columns(
+            option=(pl.col("answer") + step) % options,
+            predicted_share=((1 - own) / (named - 1)).round(4) if step else own,
+        )
+        for step in range(named)
+    )
 
 
 def confused(questions, people, each, options, alike, seed=1):

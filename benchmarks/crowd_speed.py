@@ -1,6 +1,6 @@
 """Dawid-Skene beside crowd-kit, and the time and memory of the command on millions of simulated votes.
 
-python -m benchmarks.crowd_speed [scale] [peer] [--data FOLDER]
+python -m benchmarks.crowd_speed [scale] [options] [peer] [--data FOLDER]
 """
 
 import argparse
@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 
 import panelwise as pw
+from benchmarks.crowd_simulations import with_shares, workers
 from benchmarks.crowd_studies import show
 from panelwise.crowds.choices.survey import ChoiceSurvey
 from panelwise.crowds.methods import run_method
@@ -68,35 +69,79 @@ def peer(data):
     show("Dawid-Skene: CPU time", header, rows)
 
 
+def run_command(*words):
+    """The command's CPU seconds, and its peak memory in GB."""
+    command = [sys.executable, "-m", "panelwise", *words, "--no-report"]
+    _, status, used = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+    assert status == 0, f"{words} failed"
+    return used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e9
+
+
+def write_apart(call):
+    """Files are written by another process, since a child's peak memory starts from its parent's."""
+    subprocess.run(
+        [sys.executable, "-c", f"from benchmarks import crowd_speed; crowd_speed.{call}"], check=True
+    )
+
+
+def options(_):
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        write_apart(f"write_options({folder!r})")
+        truth = f"{folder}/truth{{}}.csv"
+        for file, *words in (
+            ("votes", "aggregate"),
+            ("three", "aggregate"),
+            ("three", "aggregate", "--forecasts"),
+            ("three", "aggregate", "--method", "majority", "--budget", "1000"),
+            ("three", "aggregate", "--method", "surprisingly-popular"),
+            ("three", "evaluate", "--truth", truth, "--methods", "auto,majority,surprisingly-popular"),
+            ("all", "aggregate"),
+        ):
+            (few, _), (many, memory) = (
+                run_command(
+                    words[0],
+                    f"{folder}/{file}{count}.csv",
+                    *(word.format(count) for word in words[1:]),
+                    "--out",
+                    folder,
+                )
+                for count in (4, 50)
+            )
+            name = " ".join(words).replace(f"--truth {truth} ", "")
+            rows.append(
+                [file, name, f"{few:.1f} s", f"{many:.1f} s", f"{many / few:.1f}×", f"{memory:.2f} GB"]
+            )
+    header = ["Shares", "Command", "4 options", "50 options", "Ratio", "Peak memory with 50"]
+    show("300,000 votes, 30 a question: CPU time of the whole command", header, rows)
+
+
+def write_options(folder):
+    for count in (4, 50):
+        table, truth = workers(10_000, 500, 30, np.full(count, 1 / count))
+        truth.write_csv(f"{folder}/truth{count}.csv")
+        table.write_csv(f"{folder}/votes{count}.csv")
+        with_shares(table, count, 3).write_csv(f"{folder}/three{count}.csv")
+        every = with_shares(table, count, count).with_columns(
+            pl.format("predicted_{}", "option").alias("option")
+        )
+        every.pivot("option", values="predicted_share").write_csv(f"{folder}/all{count}.csv")
+
+
 def scale(_):
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for votes in (1_000_000, 10_000_000):
-            # Written by another process, since a child's peak memory starts from its parent's.
-            code = (
-                "import sys; from benchmarks.crowd_speed import write; write(int(sys.argv[1]), sys.argv[2])"
-            )
-            subprocess.run([sys.executable, "-c", code, str(votes), folder], check=True)
+            write_apart(f"write({votes}, {folder!r})")
             for method, file in (
                 ("majority", "votes"),
                 ("dawid-skene", "votes"),
                 ("surprisingly-popular", "shares"),
                 ("knowledge-weighted", "estimates"),
             ):
-                command = [
-                    sys.executable,
-                    "-m",
-                    "panelwise",
-                    "aggregate",
-                    f"{folder}/{file}.csv",
-                    "--no-report",
-                ]
-                child = subprocess.Popen(
-                    [*command, "--method", method, "--out", folder], stdout=subprocess.DEVNULL
+                seconds, memory = run_command(
+                    "aggregate", f"{folder}/{file}.csv", "--method", method, "--out", folder
                 )
-                _, status, used = os.wait4(child.pid, 0)
-                assert status == 0, f"{method} failed"
-                seconds, memory = used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e9
                 rows.append([method, f"{votes:,}", f"{seconds:.1f} s", f"{memory:.2f} GB"])
     show(
         "The whole command, from file to files", ["Method", "Votes", "CPU time", "Peak memory"], sorted(rows)
@@ -115,8 +160,8 @@ def write(votes, folder):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", default=["scale", "peer"])
+    parser.add_argument("sections", nargs="*", default=["scale", "options", "peer"])
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared" / "data" / "votes")
     arguments = parser.parse_args()
     for section in arguments.sections:
-        {"peer": peer, "scale": scale}[section](arguments.data)
+        {"peer": peer, "scale": scale, "options": options}[section](arguments.data)

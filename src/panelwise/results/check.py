@@ -4,7 +4,6 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from panelwise.messages import Message
@@ -121,14 +120,14 @@ class ResponsesCheckResult(CheckResult):
         return {"tidy": self._tidy}
 
     def facts(self) -> dict[str, Any]:
-        table, predicted = self.data.table, self.data.predicted
+        table, predictions = self.data.table, self.data.predictions
         filled = {
             name: table[name].count()
             for name in table.columns[2:]
             if name not in ("options", "format", "forecast")
         }
-        if predicted is not None:
-            filled["predicted_share"] = int((~np.isnan(predicted[:, 0])).sum())
+        if predictions is not None:
+            filled["predicted_share"] = int(predictions.given.sum())
         return {
             "kind": "responses",
             "questions": len(self.data.question),

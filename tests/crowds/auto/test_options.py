@@ -7,13 +7,13 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
 
 import panelwise as pw
 from benchmarks import crowd_auto as study
-from panelwise.crowds.choices.auto import method
+from benchmarks.crowd_simulations import knowers, with_shares, workers
 from panelwise.crowds.methods import run_method
 from panelwise.crowds.possible_worlds.model import Variant
-from panelwise.errors import InputError
 from panelwise.options.crowds import MethodOptions
 
 
@@ -217,10 +217,39 @@ def test_known_answers_correct_a_bias_toward_one_option():
     assert gain.mean() > 2 * gain.std() / np.sqrt(len(gain))
 
 
-def test_too_many_cells_are_refused(monkeypatch):
-    monkeypatch.setattr(method, "MOST_CELLS", 5)
-    with pytest.raises(InputError, match="3 responses × 2 options"):
-        pw.aggregate(votes("yyn"))
+def test_many_options_are_followed_on_a_shortlist():
+    tables = [knowers(options=20, know=(0.2, 1), traps=0.5, seed=seed) for seed in range(4)]
+    cases = [study.case(*pair) for pair in tables]
+    assert study.errors(study.run("auto", cases)) < 0.7 * study.errors(study.run("majority", cases))
+
+    table, truth = tables[0]
+    names = {f"c{at:02}": f"d{19 - at:02}" for at in range(20)}
+    renamed = table.with_columns(pl.col("answer").replace(names)).rename(
+        {f"predicted_{old}": f"predicted_{new}" for old, new in names.items()}
+    )
+    one, other = (pw.aggregate(each).options["probability"].to_numpy() for each in (table, renamed))
+    np.testing.assert_allclose(one.reshape(20, 20).sum(1), 1)
+    np.testing.assert_allclose(one.reshape(20, 20), other.reshape(20, 20)[:, ::-1], atol=1e-6)
+    told = pw.aggregate(table, known=truth.head(8)).options["probability"].to_numpy()
+    np.testing.assert_allclose(told.reshape(20, 20).sum(1), 1)
+
+
+@pytest.mark.parametrize("keywords", [{}, {"forecasts": True}, {"method": "surprisingly-popular"}], ids=str)
+def test_shares_for_a_few_options_are_zeros_for_the_rest(keywords):
+    few = with_shares(workers(12, 20, 15, np.full(9, 1 / 9))[0], 9, 3)
+    every = few.with_columns(option=pl.format("predicted_{}", "option")).pivot(
+        "option", values="predicted_share"
+    )
+    declared = (
+        few.unique("question")
+        .drop("option", "predicted_share")
+        .join(pl.DataFrame({"option": range(9)}), how="cross")
+    )
+    one = pw.aggregate(pl.concat([few, declared], how="diagonal_relaxed"), **keywords)
+    other = pw.aggregate(every.fill_null(0), **keywords)
+    assert one.responses.predictions.share.shape[1] == 3
+    for name, table in one.tables().items():
+        assert_frame_equal(table, other.tables()[name])
 
 
 def test_rankings_go_to_the_surprisingly_popular_rule(real_data):

@@ -102,7 +102,7 @@ VARIANTS = [
 def test_likelihood_follows_the_equations(options, worlds):
     variant, rng = Variant(**options), np.random.default_rng(2)
     responses = simulate_survey(1, 5, options=worlds, variant=variant, heavy_noise=True).responses
-    responses.choice[0], responses.predicted[1] = -1, np.nan
+    responses.choice[0], responses.predictions.share[1] = -1, np.nan
     (group,), _ = arrange(ChoiceSurvey(responses), variant)
     form, traits = form_of(variant, worlds), zeros(5, 2)
     traits[:, 0] = rng.random((5, 16)) * variant.expertise

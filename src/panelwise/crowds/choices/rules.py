@@ -34,10 +34,6 @@ def maximum_confidence(survey: ChoiceSurvey, options: MethodOptions) -> ChoiceAn
 
 def _confidence_by_option(survey: ChoiceSurvey) -> tuple[Floats, Floats]:
     """Questions × options: the summed confidence, and the number of voters who gave one."""
-    used = (survey.choice >= 0) & ~np.isnan(survey.confidence)
-    cells = survey.question.index[used].astype(np.int64) * survey.width + survey.choice[used]
-    total, voters = (
-        np.bincount(cells, weights, survey.votes.size).reshape(survey.votes.shape).astype(float)
-        for weights in (survey.confidence[used], None)
-    )
-    return total, voters
+    confidence = np.where(survey.choice >= 0, survey.confidence, np.nan)[:, None]
+    place = np.maximum(survey.choice, 0)[:, None]
+    return survey.total_by_option(place, confidence), survey.total_by_option(place, 0 * confidence + 1)

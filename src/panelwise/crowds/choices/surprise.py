@@ -8,22 +8,18 @@ from panelwise.crowds.choices.survey import ChoiceSurvey, smallest_share
 from panelwise.messages import Message
 from panelwise.options.crowds import MethodOptions
 from panelwise.progress import announce
+from panelwise.tables.column import groups
 
 _RESAMPLES = 1000
 _FEWEST_RESAMPLES = 100
 _WORK = 200_000_000  # Resampled sums in all, beyond which a file gets fewer resamples.
 _BATCH = 500_000  # Resampled sums held at once.
-_GROUPS = 1024  # A larger crowd is resampled as this many random groups.
+_GROUPS = 128  # A larger crowd is resampled as this many random groups.
 
 
 def surprisingly_popular(survey: ChoiceSurvey, options: MethodOptions) -> ChoiceAnswers:
     """The option that is more popular than respondents predict."""
-    predicted = survey.responses.predicted
-    assert predicted is not None
-    question = survey.question
-    scores = _scores(
-        tally(survey.choice, predicted, question.index, len(question)), survey.option_counts, options
-    ).T
+    scores, firmness = _scores_and_firmness(survey, options)
     leading = leaders(scores)
     winner, decided = leading.argmax(axis=1), leading.sum(axis=1) == 1
     margin = (survey.shares - survey.predicted_shares)[np.arange(len(winner)), winner]
@@ -38,25 +34,25 @@ def surprisingly_popular(survey: ChoiceSurvey, options: MethodOptions) -> Choice
         scores=scores,
         question_columns={
             "margin": np.where(decided, margin, np.nan),
-            "firmness": np.where(decided, _firmness(survey, scores, winner, options), np.nan),
+            "firmness": np.where(decided, firmness, np.nan),
         },
         warnings=(warning,) if unpredicted else (),
     )
 
 
-def tally(choice: Integers, predicted: Floats, group: Integers, groups: int) -> Floats:
-    """Sum all that the rule needs, as an array of (options + 1) × (options + 2) × groups.
+def tally(choice: Integers, predicted: Floats, group: Integers, count: int) -> Floats:
+    """Sum all that the rule needs, as an array of (options + 1) × (options + 2) × `count` groups.
 
     The first axis is the vote, with non-voters last. The second holds the share predicted for each option,
     then the number who predicted, then the number of people.
     """
     width = predicted.shape[1]
-    cells = np.where(choice < 0, width, choice).astype(np.int64) * groups + group
+    cells = np.where(choice < 0, width, choice).astype(np.int64) * count + group
     gave = ~np.isnan(predicted[:, 0])
-    sums = np.empty((width + 1, width + 2, groups))
+    sums = np.empty((width + 1, width + 2, count))
     for place, weights in enumerate([*predicted.T, gave]):
-        sums[:, place] = np.bincount(cells, np.where(gave, weights, 0), sums[:, 0].size).reshape(-1, groups)
-    sums[:, -1] = np.bincount(cells, minlength=sums[:, 0].size).reshape(-1, groups)
+        sums[:, place] = np.bincount(cells, np.where(gave, weights, 0), sums[:, 0].size).reshape(-1, count)
+    sums[:, -1] = np.bincount(cells, minlength=sums[:, 0].size).reshape(-1, count)
     return sums
 
 
@@ -91,35 +87,52 @@ def _scores(sums: Floats, option_counts: Integers, options: MethodOptions) -> Fl
     return np.where(sums[:-1, -1] > 0, scores, -np.inf)
 
 
-def _firmness(survey: ChoiceSurvey, scores: Floats, winner: Integers, options: MethodOptions) -> Floats:
-    """The share of Bayesian bootstrap resamples of respondents in which the answer wins again."""
-    predicted = survey.responses.predicted
-    assert predicted is not None
+def _scores_and_firmness(survey: ChoiceSurvey, options: MethodOptions) -> tuple[Floats, Floats]:
+    """Each option's score, and the share of Bayesian bootstrap resamples in which the leader wins again.
+
+    Options without votes play no part, so questions go in batches with as many rows and voted options.
+    """
     rows, sizes = np.argsort(survey.question.index, kind="stable"), np.bincount(survey.question.index)
-    starts = np.cumsum(sizes) - sizes
-    cells = (survey.width + 1) * (survey.width + 2)
-    resamples = int(np.clip(_WORK // (cells * len(sizes)), _FEWEST_RESAMPLES, _RESAMPLES))
+    starts, widths = np.cumsum(sizes) - sizes, np.count_nonzero(survey.votes, axis=1)
+    cells = (widths + 1) * (widths + 2)
+    resamples = int(np.clip(_WORK // cells.sum(), _FEWEST_RESAMPLES, _RESAMPLES))
     # Every question meets the same weights, so its firmness does not depend on its name or neighbours.
-    shape = min(int(sizes.max()), _GROUPS), resamples
-    weights = np.random.default_rng(options.seed).exponential(size=shape)
-    firmness, done = np.empty(len(sizes)), 0
-    for size in np.unique(sizes):
-        groups = min(size, _GROUPS)
-        group = np.random.default_rng(options.seed).permutation(size) % groups
-        alike = np.flatnonzero(sizes == size)
-        step = max(1, _BATCH // max(cells * max(resamples, groups), size))
+    weights = np.random.default_rng(options.seed).exponential(size=(_GROUPS, resamples))
+    scores, firmness, done = np.full(survey.votes.shape, -np.inf), np.full(len(sizes), np.nan), 0
+    for alike in groups(sizes * (survey.width + 1) + widths):
+        size, width = sizes[alike[0]], widths[alike[0]]
+        if not width:
+            continue
+        count = min(size, _GROUPS)
+        group = np.random.default_rng(options.seed).permutation(size) % count
+        step = max(1, _BATCH // max(cells[alike[0]] * max(resamples, count), size * survey.width))
         for batch in np.split(alike, range(step, len(alike), step)):
             announce(Message("stage.resampling", "Resampling respondents"), done / len(sizes))
-            taken = rows[starts[batch, None] + np.arange(size)]
-            order = _order_by_content(survey.choice[taken], predicted[taken], scores[batch])
-            taken = np.take_along_axis(taken, order, axis=1).ravel()
-            slots = (np.arange(len(batch))[:, None] * groups + group).ravel()
-            sums = tally(survey.choice[taken], predicted[taken], slots, len(batch) * groups)
-            resampled = (sums.reshape(-1, groups) @ weights[:groups]).reshape(*sums.shape[:2], -1, resamples)
-            again = _scores(resampled, survey.option_counts[batch, None], options)
-            firmness[batch] = (again[winner[batch], np.arange(len(batch))] >= again.max(axis=0)).mean(axis=1)
+            voted = np.nonzero(survey.votes[batch])[1].reshape(-1, width)
+            choice, predicted = _among(survey, rows[starts[batch, None] + np.arange(size)], voted)
+            owner, offered = np.arange(len(batch)), survey.option_counts[batch]
+            sums = tally(choice.ravel(), predicted.reshape(-1, width), owner.repeat(size), len(batch))
+            found = scores[batch[:, None], voted] = _scores(sums, offered, options).T
+
+            slots = (
+                group[_order_by_content(choice, predicted, found).argsort(axis=1)] + count * owner[:, None]
+            )
+            sums = tally(choice.ravel(), predicted.reshape(-1, width), slots.ravel(), len(batch) * count)
+            resampled = (sums.reshape(-1, count) @ weights[:count]).reshape(*sums.shape[:2], -1, resamples)
+            again = _scores(resampled, offered[:, None], options)
+            firmness[batch] = (again[found.argmax(axis=1), owner] >= again.max(axis=0)).mean(axis=1)
             done += len(batch)
-    return firmness
+    return scores, firmness
+
+
+def _among(survey: ChoiceSurvey, rows: Integers, voted: Integers) -> tuple[Integers, Floats]:
+    """The votes and predictions in questions × `rows`, among each question's `voted` options alone."""
+    predictions = survey.responses.predictions
+    assert predictions is not None
+    choice = survey.choice[rows]
+    place = (voted[:, None] < choice[..., None]).sum(axis=2)
+    predicted = predictions.take(rows.ravel()).by_option(survey.width).reshape(*rows.shape, -1)
+    return np.where(choice < 0, -1, place), np.take_along_axis(predicted, voted[:, None], axis=2)
 
 
 def _order_by_content(choice: Integers, predicted: Floats, scores: Floats) -> Integers:

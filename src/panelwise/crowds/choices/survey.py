@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from panelwise.arrays import Floats, ratio
-from panelwise.crowds.arrays import as_number, mean_by
+from panelwise.arrays import Floats, Integers, ratio
+from panelwise.crowds.arrays import as_number
 from panelwise.crowds.contract import Method, Survey
 from panelwise.errors import InputError
 from panelwise.messages import Message
+from panelwise.tables.responses import Predictions
 from panelwise.tables.text import id_key, yes_no
 
 MOST_CELLS = 50_000_000
@@ -92,9 +93,8 @@ class ChoiceSurvey(Survey):
     @cached_property
     def width(self) -> int:
         """The length of every options axis."""
-        predicted = self.responses.predicted
-        width = max(2, int(self.option_counts.max()), 0 if predicted is None else predicted.shape[1])
-        if len(self.question) * width * (1 if predicted is None else width) > MOST_CELLS:
+        width = max(2, int(self.option_counts.max()))
+        if len(self.question) * width > MOST_CELLS:
             raise InputError(
                 Message(
                     "survey.too_large",
@@ -140,9 +140,20 @@ class ChoiceSurvey(Survey):
     @cached_property
     def predicted_shares(self) -> Floats:
         """Questions × options: the mean predicted share, or NaN where nobody predicted."""
-        if self.responses.predicted is None:
+        if (predictions := self.responses.predictions) is None:
             return np.full(self.votes.shape, np.nan)
-        return np.column_stack([mean_by(self.question, shares) for shares in self.responses.predicted.T])
+        return self.mean_by_option(predictions)
+
+    def mean_by_option(self, predictions: Predictions) -> Floats:
+        """Questions × options: the mean over the rows that gave shares."""
+        given = np.bincount(self.question.index, predictions.given, len(self.question))
+        return ratio(self.total_by_option(predictions.place, predictions.share), given[:, None])
+
+    def total_by_option(self, place: Integers, values: Floats) -> Floats:
+        """Questions × options: the sum of the rows' values for the options at `place`, skipping NaN."""
+        cells = self.question.index.astype(np.int64)[:, None] * self.width + place
+        totals = np.bincount(cells.ravel(), np.nan_to_num(values).ravel(), len(self.question) * self.width)
+        return totals.reshape(-1, self.width).astype(np.float64, copy=False)
 
     @cached_property
     def probability(self) -> Floats:

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from panelwise.arrays import Floats, ratio
+from panelwise.arrays import Floats, Integers, ratio
 from panelwise.crowds.arrays import mean_by
 from panelwise.crowds.choices.survey import ChoiceSurvey, smallest_share
 from panelwise.crowds.contract import NamedArrays, Survey
 from panelwise.errors import InputError
 from panelwise.messages import Message
 from panelwise.options.crowds import MethodOptions
+from panelwise.tables.responses import Predictions
 
 _BEST_ROBUST_SCORE = 2
 
@@ -56,14 +57,17 @@ def _scores(survey: ChoiceSurvey, alpha: float) -> Iterator[tuple[str, Floats]]:
 
 def bayesian_scores(survey: ChoiceSurvey) -> tuple[Floats, Floats]:
     """Each row's information score and prediction score, or NaN where it lacks a vote or a prediction."""
-    question, logs = survey.question.index, _off_zero(survey)
+    predictions, question = survey.responses.predictions, survey.question.index
+    assert predictions is not None
+    floor = smallest_share(survey.option_counts)
+    # Logs are taken relative to the smallest share, so that options that a row does not name add nothing.
+    logs = _over_the_floor(predictions.share, floor[question], survey.option_counts[question])
     logs[survey.choice < 0] = np.nan
-    np.log(logs, out=logs)
-    log_shares = np.log(np.where(survey.shares > 0, survey.shares, 1))
-    surprise = log_shares - np.column_stack([mean_by(survey.question, column) for column in logs.T])
+    log_shares = np.log(np.where(survey.shares > 0, survey.shares, 1) / floor[:, None])
+    surprise = log_shares - survey.mean_by_option(Predictions(logs, predictions.place))
     prediction = -(survey.shares * log_shares).sum(axis=1)[question]
-    for shares, column in zip(survey.shares.T, logs.T, strict=True):
-        prediction += shares[question] * column
+    for place, column in zip(predictions.place.T, logs.T, strict=True):
+        prediction += survey.shares[question, place] * column
     information = surprise[question, survey.choice]
     information[np.isnan(prediction)] = np.nan
     return information, prediction
@@ -75,12 +79,13 @@ def robust_scores(survey: ChoiceSurvey) -> Floats:
     The paper draws one reference and one peer for each person. This is the mean over all such pairs, which
     has the same incentives, less luck and no dependence on the order of rows.
     """
-    predicted = survey.responses.predicted
-    assert predicted is not None
+    predictions = survey.responses.predictions
+    assert predictions is not None
     question, count = survey.question.index, len(survey.question)
-    used = (survey.choice >= 0) & ~np.isnan(predicted[:, 1]) & (survey.option_counts == 2)[question]
+    used = (survey.choice >= 0) & predictions.given & (survey.option_counts == 2)[question]
     used &= (np.bincount(question[used], minlength=count) >= 3)[question]
-    question, vote, share = question[used], survey.choice[used] == 1, predicted[used, 1]
+    share = np.einsum("rk,rk->r", predictions.share, predictions.place == 1)[used]
+    question, vote = question[used], survey.choice[used] == 1
     others = np.bincount(question, minlength=count) - 1
     yeses = np.bincount(question[vote], minlength=count)
     score = _quadratic(share, (yeses[question] - vote) / others[question])
@@ -102,18 +107,12 @@ def _quadratic(forecast: Floats, frequency: Floats) -> Floats:
     return (2 * frequency - forecast) * forecast - frequency + 1
 
 
-def _off_zero(survey: ChoiceSurvey) -> Floats:
-    """Predictions raised to the smallest share at the larger ones' cost, and 1 past a question's options."""
-    predicted = survey.responses.predicted
-    assert predicted is not None
-    question, options = survey.question.index, survey.option_counts
-    floor = smallest_share(options)
-    spare: Floats = predicted - floor[question, None]
+def _over_the_floor(shares: Floats, floor: Floats, options: Integers) -> Floats:
+    """The log of each share over its floor, once the smaller are raised to it at the larger ones' cost."""
+    spare: Floats = shares - floor[:, None]
     np.maximum(spare, 0, out=spare)
-    spare *= ((1 - floor * options)[question] / spare.sum(axis=1))[:, None]
-    for option, column in enumerate(spare.T):
-        column += np.where(option < options, floor, 1)[question]
-    return spare
+    spare *= ((1 / floor - options) / spare.sum(axis=1))[:, None]
+    return np.log1p(spare, out=spare)
 
 
 def _payments(survey: ChoiceSurvey, scores: Floats, budget: float, pay_by: str) -> Floats:

@@ -61,8 +61,8 @@ def arrange(survey: ChoiceSurvey, variant: Variant) -> tuple[list[QuestionSet], 
     reports = np.full((len(survey.choice), 1 + width), np.nan)
     if variant.confidence:
         reports[:, 0] = np.where(survey.choice >= 0, survey.confidence, np.nan)
-    if survey.responses.predicted is not None and not variant.lesioned:
-        reports[:, 1 : 1 + survey.responses.predicted.shape[1]] = survey.responses.predicted
+    if survey.responses.predictions is not None and not variant.lesioned:
+        reports[:, 1:] = survey.responses.predictions.by_option(width)
     used = ((survey.choice >= 0) | ~np.isnan(reports[:, 1])) & (counts[survey.question.index] > 1)
     question, respondent, vote = (
         survey.question.index[used],

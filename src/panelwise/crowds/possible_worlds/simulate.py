@@ -26,7 +26,7 @@ from panelwise.crowds.possible_worlds.model import (
 )
 from panelwise.errors import InputError
 from panelwise.messages import Message
-from panelwise.tables.responses import Responses
+from panelwise.tables.responses import Predictions, Responses
 
 MOST_RESPONSES = 5_000_000
 HEAVY_NOISE_DULLING, HEAVY_NOISE_FLOOR = 6.0, 0.35
@@ -120,7 +120,8 @@ def simulate_survey(
         people = people.with_columns(expertise=expertise)
     if variant.calibration:
         people = people.with_columns(calibration=calibration)
-    responses = Responses(table, dict.fromkeys(truth["question"], labels), vote.astype(np.int32), predicted)
+    lists = dict.fromkeys(truth["question"], labels)
+    responses = Responses(table, lists, vote.astype(np.int32), Predictions.of_every_option(predicted))
     columns = {"share": predicted[:, 1]} if options == 2 else dict(zip(labels, predicted.T, strict=True))
     table = table.with_columns(**{f"predicted_{name}": values for name, values in columns.items()})
     return SimulatedSurvey(table, truth, people, responses, drawn)

@@ -9,8 +9,9 @@ from panelwise.arrays import Floats, Integers, Mask
 from panelwise.errors import InputError
 from panelwise.messages import Message, Setting
 from panelwise.tables import limits
-from panelwise.tables.column import Column
+from panelwise.tables.column import Column, run_starts
 from panelwise.tables.ledger import Ledger, way
+from panelwise.tables.responses import Predictions
 from panelwise.tables.text import yes_no
 from panelwise.tables.values.choices import Choices, labels_by_question
 from panelwise.tables.votes import NamedShares, Votes
@@ -55,14 +56,40 @@ def declared_options(votes: Votes, ledger: Ledger) -> dict[int, list[str]]:
 
 def predicted_shares(
     votes: Votes, choices: Choices, choice: NDArray[np.int32], share_of: str | None, ledger: Ledger
-) -> Floats | None:
-    """Votes × options of shares that sum to 1, with 0 past a question's options and NaN if skipped."""
+) -> Predictions | None:
+    """Each vote's shares, or None if nobody gave any."""
     if votes.named is None and "predicted_share" not in votes.numbers:
         return None
-    question = votes["question"].codes
-    sizes = choices.sizes()[question]
-    width = max(2, int(sizes.max()))
-    if len(votes) * width > limits.CELLS:
+    if votes.named is None:
+        found = Predictions.of_every_option(np.full((len(votes), 2), np.nan))
+    else:
+        found = _named(votes, votes.named, choices, ledger)
+    if "predicted_share" in votes.numbers:
+        if votes.named is not None:
+            found.place[~found.given, :2] = 0, 1
+        _fill_unnamed(found.share, votes, choices, choice, share_of, ledger)
+    return found if found.given.any() else None
+
+
+def _side_by_side(
+    votes: Votes, named: NamedShares, choices: Choices, ledger: Ledger
+) -> tuple[Predictions, Mask, Mask]:
+    """The shares as typed, where one blank takes the remainder. Also who gave any, and who gave one twice."""
+    sizes, width = choices.sizes()[votes["question"].codes], limits.OPTIONS
+    place = choices.places(votes["question"].codes[named.vote], named.option)
+    typed = ~np.isnan(named.share) & (place >= 0)
+    key = (named.vote.astype(np.int64) * width + place)[typed]
+    order = np.argsort(key, kind="stable")
+    key, share = key[order], named.share[typed][order]
+    del order
+    first = run_starts(key)
+    twice = np.bincount(key[1:][~first[1:] & (share[1:] != share[:-1])] // width, minlength=len(votes)) > 0
+    if not first.all():
+        key, share = key[first], share[first]
+    count = np.bincount(key // width, minlength=len(votes))
+    short = np.flatnonzero(count == sizes - 1)
+    most = max(2, int(count.max()), int(sizes[short].max(initial=0)))
+    if len(votes) * most > limits.CELLS:
         raise ledger.error(
             Message(
                 "shares.too_many",
@@ -70,31 +97,18 @@ def predicted_shares(
                 limit=limits.CELLS,
             )
         )
-    shares = np.full((len(votes), width), np.nan)
-    if votes.named is not None:
-        _fill_named(shares, votes, votes.named, choices, sizes, ledger)
-    if "predicted_share" in votes.numbers:
-        _fill_unnamed(shares, votes, choices, choice, share_of, ledger)
-    return None if np.isnan(shares[:, 0]).all() else shares
+    shares, places = np.zeros((len(votes), most)), np.zeros((len(votes), most), np.int16)
+    filled = np.arange(most) < count[:, None]
+    shares[filled], places[filled] = share, key % width
+    # The blank option's place is what the others' places lack of the sum of all.
+    places[short, count[short]] = (sizes * (sizes - 1) // 2 - places.sum(axis=1))[short]
+    shares[short, count[short]] = np.maximum(0, 1 - shares.sum(axis=1)[short])
+    return Predictions(shares, places), count > 0, twice
 
 
-def _fill_named(
-    shares: Floats, votes: Votes, named: NamedShares, choices: Choices, sizes: Integers, ledger: Ledger
-) -> None:
-    at = named.vote, choices.places(votes["question"].codes[named.vote], named.option)
-    lowest = shares.copy()
-    np.fmax.at(shares, at, named.share)
-    np.fmin.at(lowest, at, named.share)
-    twice = (shares > lowest).sum(axis=1) > 0
-    real = np.arange(shares.shape[1]) < sizes[:, None]
-    gaps = np.isnan(shares) & real
-    missing = gaps.sum(axis=1)
-    given = missing < sizes
-    shares[:] = np.where(
-        gaps & (missing == 1)[:, None],
-        np.maximum(0, 1 - np.nansum(shares, axis=1))[:, None],
-        np.nan_to_num(shares),
-    )
+def _named(votes: Votes, named: NamedShares, choices: Choices, ledger: Ledger) -> Predictions:
+    found, given, twice = _side_by_side(votes, named, choices, ledger)
+    shares = found.share
     total = shares.sum(axis=1)
     zeros, wrong = given & (total == 0), given & (total > 0) & (np.abs(total - 1) > _SLACK) & ~twice
     sums = Column.of(f"{value:.0%}" for value in total[wrong])
@@ -141,6 +155,7 @@ def _fill_named(
     )
     shares /= np.where(given & ~zeros & ~wrong & ~twice, total, np.nan)[:, None]
     ledger.notes.append(Message("shares.named", "Each predicted share is for the option named with it."))
+    return found
 
 
 def _fill_unnamed(

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from panelwise.arrays import Floats
 from panelwise.crowds.arrays import FEW, PRIOR_COUNT, Partition
-from panelwise.crowds.choices.auto.evidence import OptionLayout, convictions
+from panelwise.crowds.choices.auto.evidence import convictions
+from panelwise.crowds.choices.auto.layout import OptionLayout
 from panelwise.crowds.choices.survey import ChoiceSurvey
 from panelwise.messages import Message
 from panelwise.progress import announce

@@ -1,6 +1,5 @@
 """Whatever was collected about questions with options, as one vector of evidence for each response."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy.special import betaln
 from panelwise.arrays import Floats
 from panelwise.crowds.arrays import FEW, Partition
 from panelwise.crowds.choices.auto.constants import Constants
+from panelwise.crowds.choices.auto.layout import OptionLayout, Shortlist
 from panelwise.crowds.choices.survey import ChoiceSurvey
 
 # A vote that its author calls a guess still counts for this much. The same is added when surprises are
@@ -22,66 +22,13 @@ _KNOWN, _LAPSED = 9, 1
 
 
 @dataclass(frozen=True)
-class OptionLayout:
-    """How the model holds a survey's options: first in arrays, and in the order of their names.
-
-    A question on which only one answer was given gets a second, unnamed option: the rival that nobody chose.
-    """
-
-    counts: NDArray[np.int64]
-    places: NDArray[np.int64]
-    """Options × questions: where the survey has each option."""
-    option_set: Partition
-    """Over questions: those with the same options, which share base rates and biases."""
-    offered: NDArray[np.bool_]
-    """Options × questions."""
-
-    @classmethod
-    def of(cls, survey: ChoiceSurvey) -> "OptionLayout":
-        sets = {options: number for number, options in enumerate(dict.fromkeys(survey.options))}
-        listed = np.fromiter(map(sets.__getitem__, survey.options), np.intp, len(survey.options))
-        orders = np.array(
-            [
-                [*sorted(range(len(each)), key=each.__getitem__), *range(len(each), survey.width)]
-                for each in sets
-            ]
-        )
-        alike: dict[frozenset[str], int] = {}
-        index = np.array([alike.setdefault(frozenset(options), len(alike)) for options in sets])[listed]
-        # Unnamed rivals are not known to be the same option. Pairs from a longer list share nothing
-        # either, so that naming the winner gives what naming its position would.
-        paired = Counter(option for options in alike if len(options) == 2 for option in options)
-        drawn = np.array([len(each) == 2 and max(paired[option] for option in each) > 1 for each in alike])
-        lone = np.flatnonzero((survey.option_counts < 2) | drawn[index])
-        index[lone] = len(alike) + np.arange(len(lone))
-        counts = np.maximum(survey.option_counts, 2)
-        offered = np.arange(survey.width)[:, None] < counts
-        return cls(counts, orders.T[:, listed], Partition(index, len(alike) + len(lone)), offered)
-
-    @property
-    def even(self) -> Floats:
-        """Options × questions: even odds."""
-        return self.offered / self.counts
-
-    def from_survey(self, values: NDArray[np.number]) -> Floats:
-        """Options × questions, from the survey's questions × options."""
-        return np.take_along_axis(values.T, self.places, 0).astype(np.float64)
-
-    def to_survey(self, values: Floats) -> Floats:
-        """The survey's questions × options, from options × questions."""
-        arranged = np.empty_like(values)
-        np.put_along_axis(arranged, self.places, values, 0)
-        return arranged.T
-
-
-@dataclass(frozen=True)
 class Evidence:
     """The responses that say something.
 
     Vectors over K options sum to 0, so they are held as K − 1 orthonormal contrasts.
     """
 
-    layout: OptionLayout
+    layout: Shortlist
     question: Partition
     respondent: Partition
     values: Floats
@@ -101,7 +48,13 @@ def gather(
 ) -> Evidence:
     """Take from each response to the `facts` its belief, less what its author expected of everyone."""
     asked = Partition(survey.question.index, len(survey.question))
-    centre, voted, conviction = asked.spread(layout.even), vote_vectors(survey), convictions(survey, asked)
+    seats, choice = Shortlist(survey, layout), survey.choice[:, None]
+    voted = seats.of_responses(np.maximum(choice, 0), np.where(choice >= 0, 1, np.nan))
+    centre, conviction = asked.spread(seats.even), convictions(survey, asked)
+
+    def yes_no_vectors(probability: Floats) -> Floats:
+        yes = np.where(asked.spread(layout.counts) == 2, probability, np.nan)
+        return seats.of_responses(np.array([[0, 1]]), np.column_stack([1 - yes, yes]))
 
     def surprise(belief: Floats, predicted: Floats, discount: float) -> Floats:
         expectations.append(asked.mean(predicted))
@@ -110,8 +63,8 @@ def gather(
 
     surprises: list[Floats] = []
     expectations: list[Floats] = []
-    if survey.responses.predicted is not None and survey.has("predicted_share"):
-        predicted = survey.responses.predicted.T
+    if (predictions := survey.responses.predictions) is not None and survey.has("predicted_share"):
+        predicted = seats.of_responses(predictions.place, predictions.share)
         discount = constants.discount * _foresight(asked, voted, predicted)
         # Confidence is highest where the answer was foreseen, so it only compares people on one question.
         weight = conviction + _GUESS
@@ -120,30 +73,32 @@ def gather(
         steadier = (predicted + asked.spread(asked.mean(predicted))) / 2
         surprises.append(weight * surprise(voted, steadier, discount))
     if survey.has("predicted_probability"):
-        predicted = yes_no_vectors(survey, survey.column("predicted_probability"))
-        surprises.append(surprise(yes_no_vectors(survey, survey.probability), predicted, constants.discount))
-    stated = yes_no_vectors(survey, survey.column("probability"))
-    evidence = first_given(stated - centre, conviction * (voted - centre))
-    prior, expected = layout.even, None
+        predicted = yes_no_vectors(survey.column("predicted_probability"))
+        surprises.append(surprise(yes_no_vectors(survey.probability), predicted, constants.discount))
+    evidence = conviction * (voted - centre)
+    if survey.has("probability"):
+        evidence = first_given(yes_no_vectors(survey.column("probability")) - centre, evidence)
+    prior, expected = seats.even, None
     if surprises:
         evidence = first_given(mean_given(surprises), evidence)
-        expected = np.nan_to_num(layout.from_survey(mean_given(expectations).T) - layout.even)
+        expected = np.nan_to_num(mean_given(expectations) - seats.even)
         # A surprise leaves out what everyone knew, so that comes back as the prior.
-        prior = prior * (1 + constants.common_knowledge * _common_knowledge(layout.from_survey(survey.votes)))
+        known_to_all = seats.narrowed(_common_knowledge(layout.from_survey(survey.votes)))
+        prior = prior * (1 + constants.common_knowledge * known_to_all)
 
     used = ~np.isnan(evidence[0]) & asked.spread(facts)
     question = Partition(asked.index[used], asked.count)
-    sizes, contrasts = question.spread(layout.counts), _helmert(survey.width)
-    values = contrasts @ np.take_along_axis(evidence[:, used], question.spread(layout.places), 0) * sizes**0.5
+    sizes, contrasts = question.spread(seats.counts), _helmert(len(seats.even))
+    values = contrasts @ evidence[:, used] * sizes**0.5
     scale = float(np.sqrt((values**2).sum() / max((sizes - 1).sum(), 1)))
     return Evidence(
-        layout,
+        seats,
         question,
         Partition(survey.respondent.index[used], len(survey.respondent)),
         values / scale if scale > 1e-12 else np.zeros_like(values),
         scale,
         contrasts,
-        np.log(prior, out=np.full(prior.shape, -np.inf), where=layout.offered),
+        np.log(prior, out=np.full(prior.shape, -np.inf), where=seats.offered),
         expected,
     )
 
@@ -180,19 +135,6 @@ def convictions(survey: ChoiceSurvey, asked: Partition, unstated: float = 1) -> 
     if np.isnan(given).all():
         return np.full(len(given), float(unstated))
     return first_given(first_given(given, asked.spread(asked.mean(given))), float(np.nanmean(given)))
-
-
-def vote_vectors(survey: ChoiceSurvey) -> Floats:
-    """Options × responses: 1 for the option chosen, or NaN without a vote."""
-    return np.where(survey.choice >= 0, np.arange(survey.width)[:, None] == survey.choice, np.nan)
-
-
-def yes_no_vectors(survey: ChoiceSurvey, probability: Floats) -> Floats:
-    """Options × responses, from the probability of the second of two options."""
-    vectors = np.zeros((survey.width, len(probability)))
-    vectors[:2] = 1 - probability, probability
-    vectors[:, np.isnan(probability) | (survey.option_counts[survey.question.index] > 2)] = np.nan
-    return vectors
 
 
 def first_given(preferred: Floats, otherwise: Floats | float) -> Floats:

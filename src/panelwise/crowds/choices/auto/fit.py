@@ -80,7 +80,7 @@ def fit(evidence: Evidence, constants: Constants) -> ConsensusFit:
         )
 
     probabilities = over_trust(Sums(*totals), evidence, earned, impression_variance, base)
-    return ConsensusFit(probabilities, people, trust, rounds, converged)
+    return ConsensusFit(evidence.layout.widened(probabilities), people, trust, rounds, converged)
 
 
 def over_trust(

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from panelwise.arrays import Floats
 from panelwise.crowds.arrays import PRIOR_COUNT, Partition
 from panelwise.crowds.choices.auto.consensus import Sums, softmax
-from panelwise.crowds.choices.auto.evidence import Evidence, OptionLayout
+from panelwise.crowds.choices.auto.evidence import Evidence
 from panelwise.crowds.choices.auto.fit import over_trust
+from panelwise.crowds.choices.auto.layout import OptionLayout
 from panelwise.crowds.choices.auto.respondents import USUAL_SKILL
 
 # The prior chance that the model trusts the wrong people, and that it is biased for or against an option.
@@ -54,17 +55,17 @@ class Calibration:
 def read_records(evidence: Evidence, key: Floats) -> KnownAccuracy:
     """Measure skill against the known answers alone. `key` is options × questions, and marks them with 1."""
     question, who = evidence.question, evidence.respondent
-    counts, even = evidence.layout.counts, evidence.layout.even
+    counts, even, key = evidence.layout.counts, evidence.layout.even, evidence.layout.narrowed(key)
     truth = question.spread(evidence.contrasts @ (key - key.sum(0) * even) * np.sqrt(counts))
     square, product = (truth**2).sum(0), (truth * evidence.values).sum(0)
-    usual = PRIOR_COUNT * max(product.sum() / square.sum(), _LEAST_MEAN_SKILL)
+    usual = PRIOR_COUNT * max(product.sum() / max(square.sum(), 1), _LEAST_MEAN_SKILL)
     skill = (who.others(product) + usual) / (who.others(square) + PRIOR_COUNT)
     terms = (np.ones(len(skill)), skill, skill**2, evidence.values, skill * evidence.values)
     sums = Sums(*map(question.total, terms))
     found = over_trust(sums, evidence, 1, USUAL_SKILL**2, np.zeros_like(even))
     precision = who.total(square) + PRIOR_COUNT
     overall = np.clip((who.total(product) + usual) / precision, -1, 1)
-    return KnownAccuracy(found, overall, precision**-0.5)
+    return KnownAccuracy(evidence.layout.widened(found), overall, precision**-0.5)
 
 
 def calibrate(model: Floats, records: Floats, layout: OptionLayout, key: Floats) -> Calibration:

@@ -6,28 +6,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from panelwise.arrays import Floats
-from panelwise.crowds.arrays import Partition
+from panelwise.crowds.arrays import mean_by
 from panelwise.crowds.choices.answers import ChoiceAnswers
 from panelwise.crowds.choices.auto.confusion import fit_confusions
 from panelwise.crowds.choices.auto.constants import Constants
-from panelwise.crowds.choices.auto.evidence import (
-    OptionLayout,
-    first_given,
-    gather,
-    mean_given,
-    yes_no_vectors,
-)
+from panelwise.crowds.choices.auto.evidence import first_given, gather, mean_given
 from panelwise.crowds.choices.auto.fit import fit
 from panelwise.crowds.choices.auto.forecasts import forecast
 from panelwise.crowds.choices.auto.known import calibrate, read_records
+from panelwise.crowds.choices.auto.layout import OptionLayout
 from panelwise.crowds.choices.auto.ordinary import chance_of_ordinary
 from panelwise.crowds.choices.survey import ChoiceSurvey
 from panelwise.crowds.contract import Convergence
-from panelwise.errors import InputError
 from panelwise.messages import Message
 from panelwise.options.crowds import MethodOptions
 
-MOST_CELLS = 20_000_000
 _CHOSEN = Constants()
 _BEYOND_VOTES = ("predicted_share", "probability")
 
@@ -52,29 +45,15 @@ def auto(survey: ChoiceSurvey, options: MethodOptions, constants: Constants = _C
     facts = answered & ~future
     key = layout.places == (np.nan if survey.known is None else survey.known)
     plain = not any(map(survey.has, _BEYOND_VOTES)) and 2 * (layout.counts[facts] > 2).sum() > facts.sum()
-    if not plain and len(question) * survey.width > MOST_CELLS:
-        raise InputError(
-            Message(
-                "auto.too_large",
-                "{file}: {responses:,} responses × {options:,} options is more than auto's limit of "
-                "{limit:,}. Split the file, or use {--method:majority}.",
-                file=survey.source,
-                responses=len(question),
-                options=survey.width,
-                limit=MOST_CELLS,
-            )
-        )
     if not facts.any():
         found = _Facts(layout.even, np.full((2, len(survey.respondent)), np.nan))
     elif plain:
         found = _from_confusions(survey, layout, facts, key * facts * 1.0)
     else:
         found = _from_consensus(survey, layout, facts, key * facts * 1.0, constants)
-    chances = (
-        np.where(future, forecast(survey, layout), found.probabilities)
-        if future.any()
-        else found.probabilities
-    )
+    chances = found.probabilities
+    if future.any():
+        chances = np.where(future, layout.from_survey(forecast(survey)), chances)
     chances = layout.to_survey(np.where(key.any(0), key, np.where(answered, chances, np.nan)))
     # What is left of a lone answer's probability belongs to answers that nobody gave.
     chances[survey.option_counts == 1, 1] *= 0
@@ -99,8 +78,10 @@ def _from_consensus(
         {"trust": fitted.trust, "rounds": fitted.rounds},
         fitted.converged,
     )
-    asked, votes = Partition(survey.question.index, len(facts)), layout.from_survey(survey.votes)
-    stated = layout.from_survey(asked.mean(yes_no_vectors(survey, survey.probability)).T)
+    votes, yes = layout.from_survey(survey.votes), mean_by(survey.question, survey.probability)
+    stated = np.zeros(survey.votes.shape)
+    stated[:, 0], stated[:, 1] = 1 - yes, yes
+    stated = np.where(np.isnan(yes) | (layout.counts > 2), np.nan, layout.from_survey(stated))
     if evidence.expected is None:
         # Without predictions nothing tells chance from ignorance, so stated probabilities keep even odds.
         ordinary, face_value = 0.5, first_given(stated, found.probabilities)
