@@ -19,3 +19,17 @@ def ratio(top: NDArray[Any], bottom: NDArray[Any]) -> Floats:
     quotient = np.full(np.broadcast_shapes(top.shape, bottom.shape), np.nan)
     np.divide(top, bottom, out=quotient, where=bottom != 0)
     return quotient
+
+
+def numbered(keys: Integers) -> Indices:
+    """Each key's place among the distinct ones. No key is negative.
+
+    `np.unique` gives the same, but always sorts, which takes ten times as long as a table or one pass.
+    """
+    if len(keys) and (size := int(keys.max()) + 1) <= 2 * len(keys):
+        present = np.zeros(size, bool)
+        present[keys] = True
+        return np.asarray(np.cumsum(present) - 1).take(keys)
+    if len(keys) and (keys[1:] >= keys[:-1]).all():
+        return np.cumsum(np.r_[False, keys[1:] != keys[:-1]])
+    return np.unique(keys, return_inverse=True)[1]

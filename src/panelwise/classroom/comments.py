@@ -26,6 +26,9 @@ def screened_comments(members: Members, excluded: pl.DataFrame | None) -> pl.Dat
     a review that an appeal excluded.
     """
     ratings = members.ratings
+    if ratings.comments.is_empty():
+        flags = dict.fromkeys(["names_reviewer", "withheld"], pl.Boolean)
+        return pl.DataFrame(schema=dict.fromkeys([*_KEYS, "comment"], pl.String) | flags)
     table = members.authored(ratings.comments).unique().sort(pl.all())
     table = table.group_by(_KEYS, maintain_order=True).agg(pl.col("comment").str.join("\n"))
     clues = _clues(table["rater"].unique().to_list(), ratings.names, ratings.emails)

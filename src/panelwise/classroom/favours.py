@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from statistics import NormalDist
 
 import numpy as np
@@ -70,25 +71,30 @@ def find_favours(consensus: Consensus, direction: int = 1) -> Favours:
     if groups:
         totals = reviews.select(*REVIEW, "total")
         consensus = fit_consensus(totals, peers=True, direction=direction, ignored=inside)
-    given = pl.DataFrame(
-        {
-            "person": person,
-            "rater": rater,
-            "z": consensus.residual / np.sqrt(consensus.variance),
-            "points": consensus.residual * consensus.unit,
-            "group": number[person],
-        }
-    )
-    members_named = [names.gather(members).to_list() for members in groups]
-    labels = pl.Series(["; ".join(members) for members in members_named], dtype=pl.String)
-    in_groups = _by_pair(given.filter(inside))
-    in_groups = in_groups.with_columns(group=labels.gather(in_groups["group"]))
-    alone = _mutual(_by_pair(given.filter(consensus.compared & ~inside & (person != rater))))
-    pairs = pl.concat([in_groups.sort("group", "one", "other"), alone.sort("one", "other")])
+    points = consensus.residual * consensus.unit
+    z = consensus.residual / np.sqrt(consensus.variance)
+
+    def by_pair(chosen: Mask) -> pl.DataFrame:
+        columns = {"person": person, "rater": rater, "z": z, "points": points}
+        given = {name: values[chosen] for name, values in columns.items()}
+        return _by_pair(pl.DataFrame(given | {"group": number[person[chosen]]}))
+
+    alone = _returned(person, rater, consensus.compared & ~inside & (person != rater))
+    pairs = _mutual(by_pair(alone)).sort("one", "other")
+    members_named, works = [names.gather(members).to_list() for members in groups], _WORKS.to_frame()
+    if groups:
+        in_groups = by_pair(inside)
+        labels = pl.Series(["; ".join(members) for members in members_named]).gather(in_groups["group"])
+        pairs = pl.concat([in_groups.with_columns(group=labels).sort("group", "one", "other"), pairs])
+        works = _favoured_works(consensus, inside)
     pairs = pairs.with_columns(one=names.gather(pairs["one"]), other=names.gather(pairs["other"]))
-    works = (
-        reviews.with_columns(
-            points=given["points"],
+    return Favours(pairs.select(_SCHEMA.names()).cast(_SCHEMA), members_named, works)
+
+
+def _favoured_works(consensus: Consensus, inside: Mask) -> pl.DataFrame:
+    return (
+        consensus.reviews.with_columns(
+            points=consensus.residual * consensus.unit,
             without=consensus.in_points(consensus.view),
             without_sd=np.where(
                 consensus.compared, np.sqrt(consensus.view_variance) * consensus.unit, np.inf
@@ -98,8 +104,17 @@ def find_favours(consensus: Consensus, direction: int = 1) -> Favours:
         .group_by(WORK, maintain_order=True)
         .agg(pl.col("points").sum(), pl.col("without", "without_sd").mean())
         .sort("points", descending=True, maintain_order=True)
+        .drop("points")
     )
-    return Favours(pairs.select(_SCHEMA.names()).cast(_SCHEMA), members_named, works.drop("points"))
+
+
+def _returned(person: Indices, rater: Indices, chosen: Mask) -> Mask:
+    """Those of the chosen reviews whose author also gave one of them to their rater."""
+    size = max(person.max(), rater.max()) + 1
+    keys, back = (rater * size + person)[chosen], (person * size + rater)[chosen]
+    returned = np.zeros(len(chosen), bool)
+    returned[chosen] = pl.Series(keys).is_in(pl.Series(back).implode()).to_numpy()
+    return returned
 
 
 def _by_pair(given: pl.DataFrame) -> pl.DataFrame:
@@ -119,12 +134,46 @@ def _by_pair(given: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _mutual(pairs: pl.DataFrame) -> pl.DataFrame:
+def _mutual(mutual: pl.DataFrame) -> pl.DataFrame:
     """Each side must be further out than chance would put both sides of any of the class's mutual pairs."""
-    mutual = pairs.drop_nulls(["one_gave_extra", "other_gave_extra"])
     least = max(_LEAST_FAVOUR, -NormalDist().inv_cdf(math.sqrt(_FALSE_PAIRS / max(len(mutual), 1))))
     found = mutual.filter(pl.min_horizontal("one_z", "other_z") >= least)
     return found.with_columns(group=pl.lit(None, pl.String))
+
+
+def strong_components(nodes: int, tails: Indices, heads: Indices) -> Iterator[list[int]]:
+    """The sets of two or more nodes in which arrows lead from each to every other, by Kosaraju's method.
+
+    SciPy has this, but takes longer to import than a class takes to check.
+    """
+    ahead, behind = _neighbours(nodes, tails, heads), _neighbours(nodes, heads, tails)
+    # A node that no arrow enters, or none leaves, is on no cycle.
+    fresh = [bool(out and back) for out, back in zip(ahead, behind, strict=True)]
+    unplaced, finished, path = fresh.copy(), [], [(-1, iter(range(nodes)))]
+    while path:
+        for node in path[-1][1]:
+            if fresh[node]:
+                fresh[node] = False
+                path.append((node, iter(ahead[node])))
+                break
+        else:
+            finished.append(path.pop()[0])
+    for first in reversed(finished[:-1]):
+        members = [first] if unplaced[first] else []
+        unplaced[first] = False
+        for member in members:
+            for node in behind[member]:
+                if unplaced[node]:
+                    unplaced[node] = False
+                    members.append(node)
+        if len(members) > 1:
+            yield members
+
+
+def _neighbours(nodes: int, tails: Indices, heads: Indices) -> list[list[int]]:
+    ordered = (np.sort(tails * nodes + heads) % nodes).tolist()
+    ends = np.cumsum(np.bincount(tails, minlength=nodes)).tolist()
+    return [ordered[start:end] for start, end in pairwise([0, *ends])]
 
 
 class _GroupSearch:
@@ -140,8 +189,9 @@ class _GroupSearch:
         self._precision = 1 / consensus.variance
         self._pull = consensus.residual * self._precision
         self._degrees = max(float(np.sum(consensus.noise * self._precision)), 2.0)
-        self._order = np.argsort(rater, kind="stable")
-        self._starts = np.searchsorted(rater[self._order], np.arange(self._size + 1))
+        self._order = np.sort(rater * len(rater) + np.arange(len(rater))) % len(rater)
+        self._starts = np.r_[0, np.cumsum(np.bincount(rater, minlength=self._size))]
+        self._tested: dict[frozenset[int], tuple[float, float]] = {}
 
     def groups(self) -> list[list[int]]:
         from scipy.special import stdtrit
@@ -149,7 +199,7 @@ class _GroupSearch:
         least = -stdtrit(self._degrees - 1, _FALSE_GROUPS / len(self._person))
         starts = sorted(sorted(set(self._cycles()), key=sorted), key=self._evidence, reverse=True)
         improved = sorted({self._improved(start) for start in starts[:_MOST_STARTS]}, key=sorted)
-        found = list(self._closed())
+        found = sorted(self._closed(), key=min)
         for group in sorted(improved, key=self._evidence, reverse=True):
             evidence, favour = self._test(group)
             clear = len(group) > 2 and evidence >= least and favour >= _LEAST_GROUP_FAVOUR
@@ -183,16 +233,9 @@ class _GroupSearch:
             yield from self._strongly_connected(kind)
 
     def _strongly_connected(self, chosen: Mask) -> Iterator[frozenset[int]]:
-        from scipy import sparse
-        from scipy.sparse.csgraph import connected_components
-
-        links = self._rater[chosen], self._person[chosen]
-        graph = sparse.coo_array((np.ones(chosen.sum()), links), (self._size, self._size))
-        component = connected_components(graph, connection="strong")[1]
-        sizes, order = np.bincount(component), np.argsort(component, kind="stable")
-        ends = np.cumsum(sizes)
-        for number in np.flatnonzero((sizes > 1) & (sizes <= 2 * _LARGEST_GROUP)):
-            yield frozenset(order[ends[number] - sizes[number] : ends[number]].tolist())
+        for members in strong_components(self._size, self._rater[chosen], self._person[chosen]):
+            if len(members) <= 2 * _LARGEST_GROUP:
+                yield frozenset(members)
 
     def _improved(self, group: frozenset[int]) -> frozenset[int]:
         """Add or drop one student at a time, for as long as that strengthens the evidence."""
@@ -218,8 +261,11 @@ class _GroupSearch:
 
     def _test(self, group: frozenset[int]) -> tuple[float, float]:
         """The term's t statistic, and its size in SDs of the noise."""
-        if len(group) < 2:
-            return 0.0, 0.0
+        if group not in self._tested:
+            self._tested[group] = self._term(group) if len(group) > 1 else (0.0, 0.0)
+        return self._tested[group]
+
+    def _term(self, group: frozenset[int]) -> tuple[float, float]:
         written = self._written_by(group)
         inside = written[[person in group for person in self._person[written].tolist()]]
         inside = inside[self._person[inside] != self._rater[inside]]

@@ -11,7 +11,7 @@ from panelwise.tables.column import Column
 from panelwise.tables.ledger import Ledger
 from panelwise.tables.read import Source, read_table
 from panelwise.tables.reading import Reading
-from panelwise.tables.text import id_key, is_missing, natural
+from panelwise.tables.text import id_key, is_missing, natural_order
 from panelwise.tables.values.ids import respelled, unknown_name
 from panelwise.tables.values.numbers import read_numbers
 
@@ -158,4 +158,7 @@ def pairs(option: str, given: str | Mapping[str, object], names: list[str], noun
 
 def in_order(table: pl.DataFrame, *columns: str) -> pl.DataFrame:
     """Sorted as facets are: s2 precedes s10."""
-    return table.sort([key for name in columns for key in natural(pl.col(name))])
+    if len(table) < 2:
+        return table
+    names = [table[column].drop_nulls().unique() for column in columns]
+    return table.sort(pl.col(one.name).cast(pl.Enum(one.gather(natural_order(one)))) for one in names)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from panelwise.arrays import Z90, Floats, Indices
+from panelwise.arrays import Z90, Floats, Indices, numbered
 from panelwise.messages import Message
 from panelwise.ratings.diagnostics.consensus import Consensus
 from panelwise.tables.ratings import Ratings
@@ -134,10 +134,9 @@ def _other_reviews(consensus: Consensus) -> Indices:
 
 def _errors(consensus: Consensus, *guesses: Floats) -> Iterator[Floats]:
     task = Facet.of(consensus.reviews["task"]).index.astype(np.intp)
-    _, first, panel = np.unique(
-        task * (consensus.rater.max() + 1) + consensus.rater, return_index=True, return_inverse=True
-    )
-    raters, works = np.bincount(task[first]), np.bincount(task, 1 / (_other_reviews(consensus) + 1)).round()
+    panel = numbered(task * (consensus.rater.max() + 1) + consensus.rater)
+    raters = np.bincount(task, 1 / np.bincount(panel)[panel]).round()
+    works = np.bincount(task, 1 / (_other_reviews(consensus) + 1)).round()
     # Where a task's raters all rate every work, strictness cancels in the plain mean. Leaving one rater out
     # would bring it back, and flatter the adjustment.
     complete = (np.bincount(task) == raters * works)[task]

@@ -11,10 +11,10 @@ import inspect
 import math
 import os
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields
 from difflib import get_close_matches
-from functools import wraps
+from functools import cache, cached_property, wraps
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import (
@@ -26,6 +26,7 @@ from typing import (
     TypeAlias,
     TypeVar,
     Union,
+    cast,
     get_args,
     get_origin,
 )
@@ -85,7 +86,7 @@ class Declared:
         key = f"{self.key}.help"
         return Message(key, self.option.help)
 
-    @property
+    @cached_property
     def types(self) -> tuple[Any, ...]:
         union = get_origin(self.annotation) in (Union, UnionType)
         return (
@@ -94,11 +95,11 @@ class Declared:
             else (self.annotation,)
         )
 
-    @property
+    @cached_property
     def choices(self) -> tuple[str, ...]:
         return get_args(self.types[0]) if get_origin(self.types[0]) is Literal else ()
 
-    @property
+    @cached_property
     def is_list(self) -> bool:
         return get_origin(self.types[0]) is Sequence
 
@@ -175,6 +176,11 @@ class Options:
 
 def declared(options: type[Options]) -> tuple[Declared, ...]:
     """A class's options: the positional, then its own, then those of each group that it inherits."""
+    return _declared(cast(Hashable, options))
+
+
+@cache
+def _declared(options: Any) -> tuple[Declared, ...]:
     found: dict[str, Declared] = {}
     by_name = {field.name: field for field in fields(options)}
     for owner in options.__mro__:

@@ -27,15 +27,18 @@ def grade_draws(fit: Fit, pool: Pool, works: Integers, count: int = _DRAWS) -> N
     generator, for_pool = (np.random.default_rng(seed) for seed in range(2))
     # Many items, each with its own curve, make do with fewer draws.
     vectors = fit.posterior.vectors(count if len(pool.items) <= 40 else min(count, _DRAWS // 4))
-    draws, weights = np.empty((len(works), len(vectors), WIDTH), np.float32), pool.item_weights[items, None]
+    draws, weights = np.empty((len(vectors), len(works), WIDTH), np.float32), pool.item_weights[items, None]
+    weighted = (weights != 1).any()
     for number, draw in enumerate(vectors):
         locations = pool.locations(draw, cells, generator)
         if (error := pool.standard_error(draw)) is not None:
             half = for_pool.standard_normal(WIDTH // 2, np.float32)
-            locations += error * np.r_[half, -half]
-        points = pool.expected(draw, locations, items) * weights
-        draws[:, number] = points if len(cells) == len(works) else np.add.reduceat(points, starts)
-    return draws.reshape(len(works), -1)
+            locations += error * np.concatenate([half, -half])
+        points = pool.expected(draw, locations, items)
+        if weighted:
+            points *= weights
+        draws[number] = points if len(cells) == len(works) else np.add.reduceat(points, starts)
+    return draws.swapaxes(0, 1).reshape(len(works), -1)
 
 
 def grades(fit: Fit, weights: Mapping[str, float] | None = None, pool: Pool | None = None) -> pl.DataFrame:
@@ -50,7 +53,11 @@ def grades(fit: Fit, weights: Mapping[str, float] | None = None, pool: Pool | No
         draws = grade_draws(fit, pool, works)
         draws.sort()
         ends = np.round(np.array([0.05, 0.95]) * (draws.shape[1] + 1)).astype(int) - 1
-        found[:, works] = draws.mean(axis=1, dtype=float), *draws[:, ends].T, draws.std(axis=1)
+        low, high, middle = draws[:, [*ends, draws.shape[1] // 2]].T
+        # About their median, single precision is enough for the draws' sums.
+        draws -= middle[:, None]
+        mean, square = draws.mean(axis=1).astype(float), np.vecdot(draws, draws) / draws.shape[1]
+        found[:, works] = middle + mean, low, high, np.sqrt(np.maximum(square - mean**2, 0))
     table = pl.DataFrame(dict(zip(["grade", "low", "high", "grade_sd"], found, strict=True)))
     if design.model.effects[0].facet == WORK:
         # Equal reviews have equal posteriors, and sampling noise must not tell them apart.

@@ -1,6 +1,7 @@
 """The distinct combinations of some columns of the ratings."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -21,22 +22,16 @@ class Levels:
 
     @classmethod
     def of(cls, ratings: Ratings, columns: Columns) -> "Levels":
-        index, count = np.zeros(len(ratings), np.intp), 1
-        for facet in map(ratings.facet, columns):
-            index = index * len(facet) + facet.index
-            if count > 1 and len(facet) > 1:
-                index = np.unique(index, return_inverse=True)[1]
-            count = int(index.max()) + 1
-        example = np.empty(count, np.intp)
-        example[index] = np.arange(len(index))
-        return cls(ratings, columns, index, example)
+        return cls(ratings, columns, *ratings.combinations(columns))
 
     def __len__(self) -> int:
         return len(self.example)
 
     def table(self) -> pl.DataFrame:
         """Each level's names."""
-        return self.ratings.table.select(pl.col(self.columns).gather(self.example))
+        names = self.ratings.table[list(self.columns)]
+        # Where each rating is a level, the ratings' own columns serve, and take no more memory.
+        return names if self.example is self.index or not self.columns else names[self.example]
 
     def names(self) -> list[tuple[str, ...]]:
         return self.table().rows() if self.columns else [()]
@@ -44,9 +39,16 @@ class Levels:
     def counts(self) -> NDArray[np.intp]:
         return np.bincount(self.index)
 
+    @cached_property
+    def _counts(self) -> NDArray[np.intp]:
+        """Kept for `mean`, which is called again and again."""
+        return np.bincount(self.index)
+
     def mean(self, values: NDArray[np.floating]) -> NDArray[np.float64]:
         """Each level's mean of one value for each rating."""
-        return np.asarray(np.bincount(self.index, values) / self.counts())
+        if self.example is self.index:
+            return values.astype(float)
+        return np.asarray(np.bincount(self.index, values) / self._counts)
 
     def extremes(self, values: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Each level's lowest and highest of one value for each rating."""

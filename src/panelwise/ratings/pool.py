@@ -23,6 +23,7 @@ from panelwise.sampling.lanes import (
     Rows,
     absolute,
     add_to,
+    any_lane,
     exp,
     load,
     log,
@@ -35,8 +36,8 @@ from panelwise.sampling.lanes import (
 
 _POOL = 128
 _GRID = 48
-# So many points of the grid share one exponential.
-_RUN = 4
+# A run of the grid's points shares one exponential, as long as it spans no more than this many logits.
+_LONGEST_RUN = 40.0
 _FIRST, _LAST = np.float32(0), np.float32(_GRID - 1.0001)
 _NONE = -1
 # In logits.
@@ -70,13 +71,19 @@ class Pool:
         self._own = [effect for effect in model.of_kind("location") if _is_the_works(effect)]
         self._own_rows = np.column_stack([self._cell_rows(effect) for effect in self._own])
         self.item_weights = self._item_weights(weights)
-        self._members, self._shares, self._member_starts = self._choose_members(typical)
         by_scale = [_rises(scale) for scale in design.scales]
         rises = [by_scale[scale] for scale in design.item_scale]
-        self._rises = np.concatenate(rises, axis=1).T.astype(np.float32)
-        self._scales = np.column_stack(
-            [np.cumsum([0, *(len(cuts) for cuts, *_ in rises)]), np.r_[design.widths[self.items.example], 0]]
+        widths = design.widths[self.items.example]
+        self._spaced, self._widest = model.steps.spaced, int(widths.max())
+        self._tracing = (
+            model.link == "adjacent",
+            model.steps.centred,
+            len(model.of_kind("location")) - len(self._own),
+            *self._choose_members(typical),
+            np.column_stack([np.cumsum([0, *(len(cuts) for cuts, *_ in rises)]), np.r_[widths, 0]]),
+            np.concatenate(rises, axis=1).T.astype(np.float32),
         )
+        """The arguments of `_trace_curves` that no draw changes."""
         self._floors = np.array([design.scales[scale].scores[0] for scale in design.item_scale])
 
     def weighted(self, weights: Mapping[str, float] | None) -> "Pool":
@@ -86,7 +93,9 @@ class Pool:
         return pool
 
     def _item_weights(self, weights: Mapping[str, float] | None) -> NDArray[np.float64]:
-        return np.array([item_weight(weights or {}, *item) for item in self.items.names()])
+        if not weights:
+            return np.ones(len(self.items))
+        return np.array([item_weight(weights, *item) for item in self.items.names()])
 
     def cells(self, works: Integers) -> tuple[Integers, Integers, Integers]:
         """These works' cells, each cell's item, and the place of each work's first cell among them."""
@@ -101,8 +110,8 @@ class Pool:
 
     def locations(self, draw: Rows, cells: Integers, generator: np.random.Generator) -> Rows:
         """Each cell's quality on the latent scale. What nobody rated is drawn from its prior."""
-        rows = self._own_rows[cells]
-        location = draw[rows[:, 0]]
+        rows = self._own_rows.take(cells, axis=0)
+        location = draw.take(rows[:, 0], axis=0)
         for effect, column in zip(self._own[1:], rows.T[1:], strict=True):
             values, unrated = draw[column], column == _NONE
             variance = draw[self.design.layout.rows(self.design.parts[effect.name][0].term, "covariance")]
@@ -120,19 +129,15 @@ class Pool:
 
     def expected(self, draw: Rows, locations: Rows, items: Integers) -> NDArray[np.float64]:
         """The unweighted score to expect at each of `locations`, on the matching one of `items`."""
-        model = self.design.model
         ends = _extremes(locations)
-        if model.steps.spaced:
+        if self._spaced:
             # An outlier far beyond the scale's ends would leave the grid too coarse for the other works.
-            ends = np.clip(ends, *self._reach(draw))
-        grid = np.stack([ends[0], (ends[1] - ends[0] + 1e-3) / (_GRID - 1)])
+            ends = ends.clip(*self._reach(draw))
+        grid = np.array([ends[0], (ends[1] - ends[0] + 1e-3) / (_GRID - 1)])
         first = items.min()
         needed = np.flatnonzero(np.bincount(items - first)) + first
         curves = zeros(needed[-1] + 1 - first, _GRID)
-        shape = model.link == "adjacent", model.steps.centred, len(model.of_kind("location")) - len(self._own)
-        pool = self._members, self._shares, self._member_starts, self._scales, self._rises
-        arguments = draw, needed, grid, *shape, *pool, curves, zeros(self._scales[:, 1].max() + 1)
-        _trace_curves(*arguments)
+        _trace_curves(draw, needed, grid, *self._tracing, curves, zeros(self._widest + 1))
         scores = np.empty(locations.shape)
         _read_curves(
             curves, items - first, grid, np.ascontiguousarray(locations), self._floors[items], scores
@@ -221,7 +226,7 @@ def _is_the_works(effect: Effect) -> bool:
 
 def _extremes(rows: Rows) -> Rows:
     """Each chain's lowest and highest. NumPy takes ten times as long over rows as short as these."""
-    ends = rows[[0, 0]]
+    ends = rows[:1].repeat(2, axis=0)
     _widen(ends, np.ascontiguousarray(rows))
     return ends
 
@@ -261,18 +266,23 @@ def _trace_curves(
                 log_slope += load(draw, members[member, column])
             slope = exp(log_slope)
             step_scale = splat(1.0) if members[member, -2] == _NONE else exp(load(draw, members[member, -2]))
+            stride = slope * load(grid, 1)
+            decline, run = exp(-stride), _run_length(stride * width if adjacent else stride)
             if adjacent:
-                for point in range(_GRID):
-                    location, span = lowest + load(grid, 1) * point, (first, width, 0)
+                for last in range(_GRID - 1, -1, -run):
+                    location, span = lowest + load(grid, 1) * last, (first, width, 0)
                     highest, _ = write_logits(draw, span, centred, location, slope, step_scale, odds)
-                    inverse = write_odds(span, highest, odds)
-                    points, gained = splat(0.0), 0.0
-                    for step in range(width):
-                        gained += rises[first_rise + step, 1]
-                        points += load(odds, step + 1) * gained
-                    add_to(curves, place * _GRID + point, points * shares[member] * inverse)
+                    write_odds(span, highest, odds)
+                    ratio = splat(1.0)
+                    for point in range(last, last - run, -1):
+                        # Further down, category k's odds are ratio^k times as large: Horner's rule sums them.
+                        above, points = load(odds, width), splat(0.0)
+                        for step in range(width - 1, -1, -1):
+                            points = (points + above * rises[first_rise + step, 1]) * ratio
+                            above = load(odds, step) + above * ratio
+                        add_to(curves, place * _GRID + point, points * shares[member] / above)
+                        ratio *= decline
                 continue
-            decline = exp(-slope * load(grid, 1))
             for rise in range(first_rise, last_rise):
                 knot, gain = int(rises[rise, 0]), rises[rise, 1] * shares[member]
                 threshold = load(draw, first + knot)
@@ -288,11 +298,20 @@ def _trace_curves(
                         lead = slope * (lowest + load(grid, 1) * point - threshold)
                         add_to(curves, place * _GRID + point, height * _softplus_gap(lead, extent))
                     continue
-                for start in range(0, _GRID, _RUN):
+                for start in range(0, _GRID, run):
                     against = exp(slope * (threshold - lowest - load(grid, 1) * start))
-                    for point in range(start, start + _RUN):
+                    for point in range(start, start + run):
                         add_to(curves, place * _GRID + point, gain / (1.0 + against))
                         against *= decline
+
+
+@inline
+def _run_length(logits: Lanes) -> int:
+    """How many points make a run, if they are so many logits apart. It divides the grid."""
+    run = _GRID
+    while run > 1 and any_lane(logits * run > _LONGEST_RUN):
+        run //= 2
+    return run
 
 
 @inline

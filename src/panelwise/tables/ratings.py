@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from panelwise.arrays import Indices, numbered
 from panelwise.tables.formats.facets.specification import Specification
 from panelwise.tables.marks import COMMENTS_SCHEMA, CourseFacts
 from panelwise.tables.reading import Facet, Reading
@@ -59,15 +60,31 @@ class Ratings:
     specification: Specification | None = None
     """What else a FACETS specification asks of the fit."""
     _facets: dict[str, Facet] = field(default_factory=dict, init=False, repr=False, compare=False)
+    _combinations: dict[tuple[str, ...], tuple[Indices, Indices]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     def facet(self, column: str) -> Facet:
         if column not in self._facets:
             self._facets[column] = Facet.of(self.table[column])
         return self._facets[column]
 
+    def combinations(self, columns: tuple[str, ...]) -> tuple[Indices, Indices]:
+        """Each row's combination of these columns, and one row of each. Callers share the arrays."""
+        varied = tuple(column for column in columns if len(self.facet(column)) > 1)
+        if varied not in self._combinations:
+            index = self.facet(varied[-1]).index.astype(np.intp) if varied else np.zeros(len(self), np.intp)
+            if len(varied) > 1:
+                index = numbered(self.combinations(varied[:-1])[0] * len(self.facet(varied[-1])) + index)
+            rows, example = np.arange(len(index)), np.empty(index.max() + 1, np.intp)
+            example[index] = rows
+            self._combinations[varied] = index, index if np.array_equal(index, rows) else example
+        return self._combinations[varied]
+
     def with_facets(self, facets: dict[str, Facet]) -> "Ratings":
         """Take over facets that are already numbered."""
         self._facets.update(facets)
+        self._combinations.clear()
         return self
 
     def scale(self, task: str, criterion: str) -> tuple[float, float] | None:

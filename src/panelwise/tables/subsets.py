@@ -34,10 +34,7 @@ def subsets(ratings: Ratings, unit: Literal["person", "work"] = "person") -> Sub
         What two raters must both have rated to be linked: one person, on any task, or one work.
     """
     person, rater = ratings.facet("person"), ratings.facet("rater")
-    rated: NDArray[np.integer] = person.index
-    if unit == "work":
-        task = ratings.facet("task")
-        rated = np.unique(person.index.astype(np.int64) * len(task) + task.index, return_inverse=True)[1]
+    rated = ratings.combinations(("person", "task") if unit == "work" else ("person",))[0]
     # Every rater of a unit is tied to one of them, so that only raters need be nodes.
     delegate = np.empty(int(rated.max()) + 1, np.int32)
     delegate[rated] = rater.index

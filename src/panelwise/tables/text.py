@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+import numpy as np
 import polars as pl
 
 _NO_AND_YES = [
@@ -82,13 +83,18 @@ def natural(texts: pl.Expr) -> list[pl.Expr]:
 
 def natural_order(texts: pl.Series) -> pl.Series:
     """The places of the texts, in `natural` order."""
-    keys, frame = natural(pl.col("text")), texts.to_frame("text")
+    if len(texts) < 2:
+        return texts.arg_sort()
+    frame = texts.to_frame("text")
     # Ids such as q1, q2, ... need only their numbers, which is several times quicker.
-    if len(texts) > 1000 and (match := re.fullmatch(r"(\D*)[0-9]+", texts[0] or "")):
-        numbers = texts.str.strip_prefix(match[1]).cast(pl.UInt64, strict=False)
-        if not numbers.has_nulls() and texts.str.starts_with(match[1]).all():
-            keys[0] = pl.lit(numbers)
-    return frame.select(pl.arg_sort_by(keys)).to_series()
+    if match := re.fullmatch(r"(\D*)[0-9]+", texts[0] or ""):
+        text = pl.col("text")
+        number = text.str.strip_prefix(match[1]).cast(pl.UInt64, strict=False)
+        numbers = frame.select(pl.when(text.str.starts_with(match[1])).then(number)).to_series()
+        order = numbers.to_numpy().argsort()
+        if not numbers.has_nulls() and np.diff(numbers.to_numpy()[order]).all():
+            return pl.Series(order)
+    return frame.select(pl.arg_sort_by(natural(pl.col("text")))).to_series()
 
 
 def folded(text: str) -> str:

@@ -7,11 +7,12 @@ and of its rater, so a review never enters the standard by which it is judged, a
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from panelwise.arrays import Floats, Indices, Mask
+from panelwise.arrays import Floats, Indices, Mask, numbered
 from panelwise.messages import Message
 from panelwise.progress import announce
 from panelwise.tables.reading import Facet
@@ -26,6 +27,8 @@ _OUTLYING = 25.0
 _OUTLYING_SHARE, _OUTLYING_WEIGHT = 0.02, 20
 # Reviewers are taken to be matched to works by ability only beyond this many standard errors.
 _MATCHED = 2.0
+# Reviews, few enough to stay in the cache.
+_AT_ONCE = 16_384
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ class Consensus:
     by_author: bool
     """Whether most works have one rater, so that the author's other works stand in for other reviews."""
 
-    @property
+    @cached_property
     def compared(self) -> Mask:
         return self.others > 0
 
@@ -78,9 +81,9 @@ class Consensus:
     @property
     def unit(self) -> Floats:
         """The points in one unit of `score`."""
-        return self.reviews["unit"].abs().to_numpy()
+        return np.asarray(np.abs(self.reviews["unit"].to_numpy()))
 
-    @property
+    @cached_property
     def counts(self) -> Floats:
         """For each rater: how many reviews have others to be compared with."""
         return self.rater_total(np.ones(len(self.score)))
@@ -92,7 +95,9 @@ class Consensus:
 
     def raters(self) -> pl.Series:
         """The raters' names, in the order of `rater`."""
-        return self.reviews["rater"].gather(np.unique(self.rater, return_index=True)[1])
+        example = np.empty(self.rater.max() + 1, np.intp)
+        example[self.rater] = np.arange(len(self.rater))
+        return self.reviews["rater"].gather(example)
 
     def in_points(self, standardised: Floats) -> Floats:
         return np.asarray(self.reviews["centre"].to_numpy() + self.reviews["unit"].to_numpy() * standardised)
@@ -135,7 +140,7 @@ def fit_consensus(
     person, rater = persons.index.astype(np.intp), raters.index.astype(np.intp)
     by_author = bool(np.mean(np.bincount(work)[work] == 1) > 0.5) and work[-1] > person.max()
     subject = person if by_author else work
-    own = np.unique(person * len(raters) + rater, return_inverse=True)[1] if by_author else None
+    own = numbered(person * len(raters) + rater) if by_author else None
     counted = np.ones(len(score)) if ignored is None else np.where(ignored, 0.0, 1.0)
     standing = _raters_standing(score, persons, raters, subject) if peers else np.zeros(subject.max() + 1)
     works, lenient, noise = _Qualities(subject, own, standing), _Leniencies(rater, own), _NOISE
@@ -224,9 +229,13 @@ class _Qualities:
         whole_precision, other_precision = _without_own(self._work, self._own, precision)
         whole_pull, other_pull = _without_own(self._work, self._own, value * precision)
         self.evidence, centre = (other_precision, other_pull), self._centre[self._work]
-        chances, means, variances = self._posterior(other_precision, other_pull - centre * other_precision)
-        mean = np.sum(chances * means, axis=0)
-        self.variance = np.sum(chances * (variances + (means - mean) ** 2), axis=0)
+        mean, self.variance = np.empty(len(value)), np.empty(len(value))
+        for start in range(0, len(value), _AT_ONCE):
+            some = slice(start, start + _AT_ONCE)
+            known = other_precision[some]
+            chances, means, variances = self._posterior(known, other_pull[some] - centre[some] * known)
+            mean[some] = np.sum(chances * means, axis=0)
+            self.variance[some] = np.sum(chances * (variances + (means - mean[some]) ** 2), axis=0)
         self.mean = _DAMPING * self.mean + (1 - _DAMPING) * (centre + mean)
         self._learn(whole_precision, whole_pull)
 

@@ -47,16 +47,17 @@ def rater_flags(
     for cause, signs in _EXPLAINS.items():
         for sign in raised.keys() & signs:
             raised[sign] &= ~raised[cause]
-    raters = consensus.raters().to_frame()
+    raters = consensus.raters()
     tables = [
-        raters.with_columns(
-            flag=pl.lit(kind),
-            reviews=finding.reviews.astype(np.int64),
-            observed=finding.observed,
-            expected=finding.expected,
-            p=finding.p,
-        ).filter(raised[kind])
-        for kind, finding in findings.items()
+        pl.DataFrame(
+            {
+                "rater": raters.filter(shown),
+                "flag": pl.Series([kind] * shown.sum(), dtype=pl.String),
+                "reviews": findings[kind].reviews[shown].astype(np.int64),
+                **{name: getattr(findings[kind], name)[shown] for name in ("observed", "expected", "p")},
+            }
+        )
+        for kind, shown in raised.items()
     ]
     if displacement is not None:
         tables.append(_displaced(displacement, consensus))

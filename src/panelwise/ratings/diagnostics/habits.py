@@ -4,9 +4,8 @@ The count of an honest rater is beta-binomial, since honest raters too differ in
 """
 
 import numpy as np
-import polars as pl
 
-from panelwise.arrays import Floats, Indices, Mask
+from panelwise.arrays import Floats, Indices, Mask, numbered
 from panelwise.ratings.declaration import ITEM, RATER, WORK
 from panelwise.ratings.diagnostics.consensus import Consensus
 from panelwise.ratings.diagnostics.departures import Finding
@@ -32,23 +31,15 @@ class Habits:
         self._consensus, self._rater = consensus, consensus.rater
         self._counts = np.bincount(self._rater)
         self._quality = _bands(consensus.quality)
-        review, criterion = Levels.of(ratings, WORK + RATER).index, ratings.facet("criterion").index
-        place = _places(ratings)
-        varies = pl.col("place").filter("varies")
-        self._reviews = (
-            pl.DataFrame({"review": review, "criterion": criterion, "place": place})
-            .with_columns(varies=~np.isnan(place), score=ratings.score)
-            .group_by("review")
-            .agg(
-                pattern=pl.struct("criterion", "score").hash().bitwise_xor(),
-                lowest=varies.min(),
-                highest=varies.max(),
-                criteria=pl.col("criterion").filter("varies").n_unique(),
-            )
-            .sort("review")
-        )
-        self._rubric = self._reviews["criteria"].to_numpy() > 1
-        spread = (self._reviews["highest"] - self._reviews["lowest"]).to_numpy()
+        review, place = Levels.of(ratings, WORK + RATER).index, _places(ratings)
+        self._patterns = _patterns(ratings, review)
+        self._lowest, self._highest = np.full((2, len(self._rater)), np.nan)
+        np.fmin.at(self._lowest, review, place)
+        np.fmax.at(self._highest, review, place)
+        marks = Levels.of(ratings, (*WORK, *RATER, "criterion")).example
+        self._criteria = np.bincount(review[marks[~np.isnan(place[marks])]], minlength=len(self._rater))
+        """How many of each review's criteria have scores that vary."""
+        self._rubric, spread = self._criteria > 1, self._highest - self._lowest
         self._flat = np.zeros(len(spread), bool)
         if self._rubric.any():
             # On a short scale this means one score for all criteria; on a long one, nearly so.
@@ -57,17 +48,15 @@ class Habits:
 
     def same_score(self) -> Finding:
         """Reviews that repeat the rater's most usual one, score for score."""
-        pattern = np.unique(self._reviews["pattern"].to_numpy(), return_inverse=True)[1]
-        repeats = _sizes(self._rater * len(pattern) + pattern)
-        order = np.lexsort((pattern, repeats, self._rater))
-        usual = pattern[order[np.cumsum(self._counts) - 1]][self._rater]
+        pattern, kinds = self._patterns, self._patterns.max() + 1
+        best = np.zeros(len(self._counts), np.intp)
+        np.maximum.at(best, self._rater, _sizes(self._rater * kinds + pattern) * kinds + pattern)
+        usual = (best % kinds)[self._rater]
         shown = pattern == usual
         # The share of the others' reviews, in the same band of quality, that have this rater's usual pattern.
         own_band = self._rater * _BANDS + self._quality
-        keys, sizes = np.unique(pattern * _BANDS + self._quality, return_counts=True)
-        wanted = usual * _BANDS + self._quality
-        found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-        alike = sizes[found] * (keys[found] == wanted) - np.bincount(own_band, shown)[own_band]
+        sizes = np.bincount(pattern * _BANDS + self._quality, minlength=kinds * _BANDS)
+        alike = sizes[usual * _BANDS + self._quality] - np.bincount(own_band, shown)[own_band]
         overall = self._overall(np.bincount(pattern)[usual] - np.bincount(self._rater, shown)[self._rater])
         chance = _shrunk(alike, _sizes(self._quality) - _sizes(own_band), overall)
         # Whatever the first review is, it matches itself.
@@ -75,8 +64,7 @@ class Habits:
 
     def middle(self) -> Finding:
         """Reviews that keep to the middle of the scale on every criterion."""
-        lowest, highest = self._reviews["lowest"].to_numpy(), self._reviews["highest"].to_numpy()
-        distance, like = np.maximum(0.5 - lowest, highest - 0.5), 2 * self._quality + self._flat
+        distance, like = np.maximum(0.5 - self._lowest, self._highest - 0.5), 2 * self._quality + self._flat
         narrow, wide = (
             self._test(distance <= limit, self._chance(distance <= limit, like), ~np.isnan(distance), _MOSTLY)
             for limit in _MIDDLES
@@ -91,13 +79,12 @@ class Habits:
 
     def halo(self) -> Finding:
         """Reviews whose criteria all get the same score, against others of that level and length."""
-        criteria = np.unique(self._reviews["criteria"].to_numpy(), return_inverse=True)[1]
-        like = criteria * _BANDS + _bands(self._consensus.score)
+        like = numbered(self._criteria) * _BANDS + _bands(self._consensus.score)
         return self._test(self._flat, self._chance(self._flat, like), self._rubric, _OFTEN)
 
     def _chance(self, shown: Mask, like: Indices) -> Floats:
         """For each review, the share of other raters' reviews in its group that show the habit."""
-        own = np.unique(self._rater * (like.max() + 1) + like, return_inverse=True)[1]
+        own = numbered(self._rater * (like.max() + 1) + like)
         alike = np.bincount(like, shown)[like] - np.bincount(own, shown)[own]
         overall = self._overall(shown.sum() - np.bincount(self._rater, shown)[self._rater])
         return _shrunk(alike, _sizes(like) - _sizes(own), overall)
@@ -135,6 +122,19 @@ def beta_binomial_tail(count: Indices, trials: Indices, chance: Floats, correlat
     return np.asarray(np.bincount(case, np.exp(logs), len(terms)))
 
 
+def _patterns(ratings: Ratings, review: Indices) -> Indices:
+    """A number for each review, which those with the same score on every criterion share."""
+    scores = np.unique(ratings.score)
+    mark = numbered(
+        ratings.facet("criterion").index * np.intp(len(scores)) + scores.searchsorted(ratings.score)
+    )
+    if len(review) == review.max() + 1:
+        return mark[np.argsort(review, kind="stable")]
+    sums = np.zeros(review.max() + 1, np.int64)
+    np.add.at(sums, review, np.random.default_rng(0).integers(2**62, size=mark.max() + 1)[mark])
+    return np.unique(sums, return_inverse=True)[1]
+
+
 def _places(ratings: Ratings) -> Floats:
     """Each score's place on its scale, from 0 to 1. It is missing where the scale's scores never vary."""
     items = Levels.of(ratings, ITEM)
@@ -154,8 +154,8 @@ def _bands(values: Floats) -> Indices:
 
 def _sizes(keys: Indices) -> Indices:
     """How many entries share each entry's key."""
-    _, index, sizes = np.unique(keys, return_inverse=True, return_counts=True)
-    return sizes[index]
+    index = numbered(keys)
+    return np.bincount(index)[index]
 
 
 def _shrunk(hits: Floats | Indices, trials: Indices, overall: Floats) -> Floats:
