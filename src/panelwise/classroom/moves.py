@@ -1,6 +1,7 @@
 """The parts of a grade's distance from the mean of its scores."""
 
 from collections.abc import Mapping
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from panelwise.ratings.declaration import WORK
 from panelwise.ratings.diagnostics.residuals import Moments, is_of_one_review
 from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.passes import relative_weights
-from panelwise.ratings.prediction import predict
+from panelwise.ratings.prediction import predict_in_pieces
 
 MOVES = ("for_strictness", "for_weighing", "for_staff")
 """The points for the work's own raters, for the rest of what the model does, and for the staff's standard."""
@@ -27,7 +28,7 @@ def strictness(estimates: Estimates, weights: Mapping[str, float]) -> Floats:
         elif "person" in effect.facet:
             location -= point[design.rating_rows(effect)]
     from_all = estimates.curves.at(location[:, None], pool.items.index)[:, 0]
-    gap = from_all - Moments.gather(design, predict(design, point)).expected
+    gap = from_all - Moments.gather(design, chain.from_iterable(predict_in_pieces(design, point))).expected
     weight = relative_weights(design)
     share = weight / np.bincount(pool.cell, weight)[pool.cell]
     return np.asarray(

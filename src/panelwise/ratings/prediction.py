@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from panelwise.arrays import Floats
-from panelwise.ratings.declaration import Link, Model
+from panelwise.ratings.declaration import Effect, Link, Model
 from panelwise.ratings.design import Design
 from panelwise.ratings.scales import Scale
+
+AT_ONCE = 16_384
+"""So many ratings × their categories stay in the cache."""
 
 
 def category_probabilities(link: Link, location: Floats, slope: Floats, steps: Floats) -> Floats:
@@ -58,6 +62,14 @@ class Prediction:
     steps: Floats
     """Ratings × step parameters, centred and scaled as the model says."""
 
+    def take(self, some: slice | NDArray[np.intp]) -> "Prediction":
+        """Some of its ratings, by their places here."""
+        # Ratings stay the last axis in memory.
+        steps = self.steps[some] if isinstance(some, slice) else self.steps.T.take(some, axis=1).T
+        return Prediction(
+            self.link, self.scale, self.rows[some], self.location[some], self.slope[some], steps
+        )
+
     def distribution(self) -> tuple[Floats, Floats]:
         """Scores, and each rating's chance of each. Neighbours on a very fine scale are merged."""
         cuts, gains = self.scale.rises()
@@ -69,25 +81,34 @@ class Prediction:
 
 def predict(design: Design, parameters: NDArray[np.floating]) -> Iterator[Prediction]:
     """One prediction for each scale whose scores vary. `parameters` is a draw, or the posterior mean."""
+    return (next(pieces) for pieces in predict_in_pieces(design, parameters, len(design.ratings)))
+
+
+def predict_in_pieces(
+    design: Design, parameters: NDArray[np.floating], size: int = AT_ONCE
+) -> Iterator[Iterator[Prediction]]:
+    """The same, with each scale's prediction made for `size` ratings at a time."""
     model, values = design.model, parameters.astype(float)
 
-    def added(kind: str) -> Floats:
-        return sum(
-            (values.take(design.rating_rows(effect)) for effect in model.of_kind(kind)),
-            np.zeros(len(design.ratings)),
-        )
+    def piece(scale: Scale, rows: NDArray[np.intp]) -> Prediction:
+        def added(*effects: Effect) -> Floats:
+            return sum(
+                (values.take(design.rating_rows(one).take(rows)) for one in effects), np.zeros(len(rows))
+            )
 
-    location = 2 * values[design.rating_rows(model.effects[0])] - added("location")
-    slope, first = np.exp(added("slope") + design.own_slopes), design.rating_rows(model.steps)
+        location = 2 * added(model.effects[0]) - added(*model.of_kind("location"))
+        slope = np.exp(added(*model.of_kind("slope")) + design.own_slopes.take(rows))
+        steps = values.take(np.arange(scale.width)[:, None] + design.rating_rows(model.steps).take(rows)).T
+        if model.steps.centred:
+            steps -= steps.mean(axis=1, keepdims=True)
+        if scalings := model.of_kind("step_scale"):
+            steps = stretch(model, steps, np.exp(added(*scalings)))
+        return Prediction(model.link, scale, rows, location, slope, steps)
+
     for number, scale in enumerate(design.scales):
         rows = np.flatnonzero(design.scale == number)
         if scale.width and len(rows):
-            steps = values.take(np.arange(scale.width)[:, None] + first.take(rows)).T
-            if model.steps.centred:
-                steps -= steps.mean(axis=1, keepdims=True)
-            if model.of_kind("step_scale"):
-                steps = stretch(model, steps, np.exp(added("step_scale")[rows]))
-            yield Prediction(model.link, scale, rows, location[rows], slope[rows], steps)
+            yield map(partial(piece, scale), np.split(rows, range(size, len(rows), size)))
 
 
 def draw_scores(design: Design, parameters: NDArray[np.floating], generator: np.random.Generator) -> Floats:

@@ -4,16 +4,14 @@ Where classes are streamed, or students review their equals, a section's works a
 them for a random sample of the class would call the raters of a weak section harsh.
 """
 
-from typing import Any
-
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
-from panelwise.arrays import Integers
+from panelwise.arrays import Integers, numbered
 from panelwise.ratings.declaration import RATER
 from panelwise.ratings.levels import Levels
 from panelwise.sampling.kernels import kernel
+from panelwise.tables.column import distinct
 
 # With fewer raters, nothing but the prior could tell a weak section from harsh raters.
 _FEWEST_RATERS = 3
@@ -24,7 +22,7 @@ def find_sections(subjects: Levels) -> Integers | None:
     """The section of each work or person: that of most of its raters. None if the class is one section."""
     ratings = subjects.ratings
     raters = Levels.of(ratings, RATER)
-    subject, rater = np.divmod(np.unique(subjects.index * len(raters) + raters.index), len(raters))
+    subject, rater = np.divmod(distinct(subjects.index * len(raters) + raters.index), len(raters))
     if len(raters) < 2 * _FEWEST_RATERS or 2 * len(subject) > len(subjects) * len(raters):
         return None
     links = [(subject + len(raters), rater)]
@@ -35,35 +33,45 @@ def find_sections(subjects: Levels) -> Integers | None:
         links.append((np.flatnonzero(author >= 0) + len(raters), author[author >= 0]))
     community = _communities(*np.concatenate(links, axis=1))[: len(raters)]
     community[np.bincount(community)[community] < _FEWEST_RATERS] = -1
-    votes = pl.DataFrame({"subject": subject, "section": community[rater]})
-    chosen = votes.group_by("subject").agg(pl.col("section").mode().max()).sort("subject")["section"]
-    names, sections = np.unique(chosen.to_numpy(), return_inverse=True)
-    return sections if len(names) > 1 else None
+    sections = _commonest(subject, community[rater] + 1)
+    return numbered(sections) if np.ptp(sections) else None
+
+
+def _commonest(group: Integers, value: Integers) -> Integers:
+    """Each group's commonest value, or the highest of those."""
+    size = value.max() + 1
+    keys, counts = np.unique(group * size + value, return_counts=True)
+    best = np.zeros(group.max() + 1, np.intp)
+    np.maximum.at(best, keys // size, counts * size + keys % size)
+    return np.asarray(best % size)
 
 
 def _communities(first: Integers, second: Integers) -> NDArray[np.intp]:
     """Each node's community in the graph with these edges, by the Louvain method."""
-    ends, others = np.r_[first, second], np.r_[second, first]
-    weights: Any = np.ones(len(ends))
-    community = np.arange(ends.max() + 1)
+    community = np.arange(max(first.max(), second.max()) + 1)
     while True:
-        count = community.max() + 1
-        edges, place = np.unique(ends * count + others, return_inverse=True)
-        (ends, others), weights = np.divmod(edges, count), np.bincount(place, weights)
-        moved, degrees = np.arange(count), np.bincount(ends, weights).astype(float)
-        starts = np.searchsorted(ends, np.arange(count + 1))
-        _move_nodes(starts, others, weights, degrees / weights.sum(), degrees.copy(), np.zeros(count), moved)
-        moved = np.unique(moved, return_inverse=True)[1]
-        if moved.max() + 1 == count:
+        moved = _merged(community[first], community[second], community.max() + 1)
+        if moved.max() + 1 == len(moved):
             return community
-        community, ends, others = moved[community], moved[ends], moved[others]
+        community = moved[community]
+
+
+def _merged(first: Integers, second: Integers, count: int) -> NDArray[np.intp]:
+    """One round: the community of each of `count` nodes. An edge weighs as often as it is listed."""
+    edges, weights = np.unique(np.r_[first * count + second, second * count + first], return_counts=True)
+    starts = np.searchsorted(edges, np.arange(count + 1) * count)
+    edges %= count
+    degrees = np.bincount(first, minlength=count) + np.bincount(second, minlength=count) + 0.0
+    moved, shares = np.arange(count), degrees / degrees.sum()
+    _move_nodes(starts, edges, weights, shares, degrees, np.zeros(count), moved)
+    return numbered(moved)
 
 
 @kernel
 def _move_nodes(
     starts: Integers,
     others: Integers,
-    weights: NDArray[np.float64],
+    weights: Integers,
     shares: NDArray[np.float64],
     totals: NDArray[np.float64],
     ties: NDArray[np.float64],

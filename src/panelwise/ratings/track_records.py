@@ -9,6 +9,7 @@ lean, plus noise of one of a few sizes. Every message leaves out the review that
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ _ROUNDS = 8
 # Of a work's level, where scores have a variance of 1. It is wide, so that a rare work discredits nobody.
 _WORK_VARIANCE = 2.0
 _LEAST_VARIANCE = 1e-3
+_AT_ONCE = 8192
 
 
 @dataclass(frozen=True)
@@ -56,43 +58,56 @@ def track_records(
     overall, elsewhere = _noise_chances(level / (level.std() + 1e-9), work, rater)
     mean = np.log((overall / _NOISE).sum(axis=0))
     variance = (overall * np.log(_NOISE) ** 2).sum(axis=0) - (overall * np.log(_NOISE)).sum(axis=0) ** 2
-    own = (np.log((elsewhere / _NOISE).sum(axis=0)) - mean[rater]) * free[rater]
+    own = (np.log(elsewhere) - mean[rater]) * free[rater]
     return TrackRecords(mean - mean.mean(), np.sqrt(variance + _BETWEEN_SIZES**2) * free, own[reviews.index])
 
 
 def _noise_chances(level: Floats, work: NDArray[np.intp], rater: NDArray[np.intp]) -> tuple[Floats, Floats]:
-    """The chance of each size of noise: for each rater, and for each review's rater without that review."""
-    # Single precision halves the time and memory of the arrays that are sizes × reviews.
+    """Each rater's chance of each size of noise, and each review's expected consistency without it."""
     shares, noise, lean_variance = _EXPECTED_SHARES, 0.25, 0.1
+    # Single precision halves the time that the arrays of sizes × reviews take.
     squared_sizes = (_NOISE**2).astype(np.float32)
     lean, weight = np.zeros(len(level)), np.full(len(level), 1 / (noise + lean_variance))
+    consistency = np.empty(len(level))
+    # The reviews of some raters at a time, few enough to stay in the cache.
+    order = np.sort(rater * len(rater) + np.arange(len(rater))) % len(rater)
+    level, work, counts = level[order], work[order], np.bincount(rater)
+    starts = np.r_[0, np.cumsum(counts)]
+    firsts = np.unique(np.r_[rater[order[::_AT_ONCE]], len(counts)])
+    blocks = [(slice(first, end), slice(starts[first], starts[end])) for first, end in pairwise(firsts)]
+    overall = np.empty((len(_NOISE), len(counts)))
 
-    def by_review(by_rater: Floats) -> Any:
-        return by_rater.astype(np.float32).take(rater, axis=1)
+    def by_review(by_rater: Floats, raters: slice) -> Any:
+        return by_rater.astype(np.float32).repeat(counts[raters], axis=-1)
 
     for _ in range(_ROUNDS):
         # What the other raters make of each review's work.
         precision = np.bincount(work, weight)[work] - weight + 1 / _WORK_VARIANCE
         pull = weight * (level - lean)
-        gap = (level - (np.bincount(work, pull)[work] - pull) / precision).astype(np.float32)
-        inverse = 1 / ((1 / precision).astype(np.float32) + noise * squared_sizes)
-        parts = inverse, gap * inverse, gap**2 * inverse - np.log(inverse)
-        sums: list[Any] = [np.stack([np.bincount(rater, row) for row in part]) for part in parts]
-        overall, leans, doubts = _posterior(shares, lean_variance, *sums)
-        # The steps of EM for the usual noise, the leans' variance and the shares.
-        told = by_review(overall) * inverse * squared_sizes
-        surprise = (told * inverse * ((gap - by_review(leans)) ** 2 + by_review(doubts))).sum() / told.sum()
-        noise = max(noise * float(surprise), _LEAST_VARIANCE)
-        new_variance = max(
-            float((overall * leans**2).sum() / (overall * (1 - doubts / lean_variance)).sum()), 0.1 * noise
-        )
-        without = (by_review(total) - part for total, part in zip(sums, parts, strict=True))
-        elsewhere, leans, doubts = _posterior(shares, lean_variance, *without)
-        lean = (elsewhere * leans).sum(axis=0)
-        weight = (elsewhere / (noise * squared_sizes + doubts)).sum(axis=0)
-        counts = overall.sum(axis=1, keepdims=True) + _PRIOR_RATERS * _EXPECTED_SHARES
-        shares, lean_variance = counts / counts.sum(), new_variance
-    return overall, elsewhere
+        gaps = (level - (np.bincount(work, pull)[work] - pull) / precision).astype(np.float32)
+        totals, messages = np.zeros(4), []
+        for raters, reviews in blocks:
+            gap = gaps[reviews]
+            inverse = 1 / ((1 / precision[reviews]).astype(np.float32) + noise * squared_sizes)
+            parts = np.stack([inverse, gap * inverse, gap**2 * inverse - np.log(inverse)])
+            sums = np.add.reduceat(parts, starts[raters] - reviews.start, axis=2, dtype=float)
+            chances, leans, doubts = _posterior(shares, lean_variance, *sums)
+            overall[:, raters] = chances
+            # The sums for the steps of EM: for the usual noise, and for the leans' variance.
+            told = by_review(chances, raters) * inverse * squared_sizes
+            misses = (gap - by_review(leans, raters)) ** 2 + by_review(doubts, raters)
+            learned = (chances * leans**2).sum(), (chances * (1 - doubts / lean_variance)).sum()
+            totals += (told * inverse * misses).sum(), told.sum(), *learned
+            elsewhere, leans, doubts = _posterior(shares, lean_variance, *(by_review(sums, raters) - parts))
+            lean[reviews] = (elsewhere * leans).sum(axis=0)
+            consistency[order[reviews]] = (elsewhere / _NOISE).sum(axis=0)
+            messages.append((elsewhere, doubts))
+        noise = max(noise * float(totals[0] / totals[1]), _LEAST_VARIANCE)
+        for (_, reviews), (elsewhere, doubts) in zip(blocks, messages, strict=True):
+            weight[reviews] = (elsewhere / (noise * squared_sizes + doubts)).sum(axis=0)
+        members = overall.sum(axis=1, keepdims=True) + _PRIOR_RATERS * _EXPECTED_SHARES
+        shares, lean_variance = members / members.sum(), max(float(totals[2] / totals[3]), 0.1 * noise)
+    return overall, consistency
 
 
 def _posterior(

@@ -29,6 +29,10 @@ _Digests = dict[str, str]
 """Each file's digest, by its path in the results' folder. It is empty where the digest is not known."""
 
 _MANIFEST, _LOCK, _STAGING = ".panelwise-files.json", ".panelwise.lock", ".panelwise-"
+_FORMULA = r"^\s*[=+\-@＝＋－＠]"
+_ROWS_AT_ONCE = 100_000
+# Given its size, `open` makes fewer calls to the system.
+_BUFFER = 8192
 # Results that the user fills in and gives back. Once filled in, they stay where the next run will look.
 _FORMS = (
     "regrade.csv",
@@ -73,10 +77,17 @@ def write_files(
 
 def csv_bytes(table: pl.DataFrame) -> bytes:
     """CSV that a spreadsheet opens safely: no text runs as a formula, and Excel reads it as UTF-8."""
-    header = pl.DataFrame({"name": table.columns}).select(_defused(pl.col("name")))["name"]
-    table = table.with_columns(_defused(cs.string()), cs.float().fill_nan(None).round(6))
-    data = table.rename(dict(zip(table.columns, header, strict=True))).write_csv().encode()
-    return data if data.isascii() else codecs.BOM_UTF8 + data
+    pieces = [
+        rows.with_columns(_defused(cs.string()), cs.float().fill_nan(None).round(6))
+        .write_csv(include_header=False)
+        .encode()
+        for rows in table.iter_slices(_ROWS_AT_ONCE)
+    ]
+    names = table.columns
+    if any(re.match(_FORMULA, name) for name in names):
+        names = pl.DataFrame({"name": names}).select(_defused(pl.col("name")))["name"].to_list()
+    pieces.insert(0, table.clear().rename(dict(zip(table.columns, names, strict=True))).write_csv().encode())
+    return b"".join(pieces if all(map(bytes.isascii, pieces)) else [codecs.BOM_UTF8, *pieces])
 
 
 def file_bytes(content: pl.DataFrame | str | bytes | Path) -> bytes:
@@ -306,7 +317,7 @@ def _write(root: str, inner: str, files: Mapping[str, Content]) -> Iterator[tupl
     for name, content in files.items():
         if isinstance(content, pl.DataFrame | str | bytes | Path):
             data = file_bytes(content)
-            with open(root + inner + name, "wb") as file:
+            with open(root + inner + name, "wb", _BUFFER) as file:
                 file.write(data)
             yield inner + name, _digest(data)
         else:
@@ -325,5 +336,5 @@ def _numbered(name: str) -> Iterator[str]:
 
 
 def _defused(text: pl.Expr) -> pl.Expr:
-    is_formula = text.str.contains(r"^\s*[=+\-@＝＋－＠]") & ~text.str.contains(r"^[+-]?[0-9]*\.?[0-9]+$")
+    is_formula = text.str.contains(_FORMULA) & ~text.str.contains(r"^[+-]?[0-9]*\.?[0-9]+$")
     return pl.when(is_formula).then(text.str.replace("^", "'")).when(text != "").then(text)

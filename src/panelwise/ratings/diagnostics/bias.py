@@ -1,5 +1,6 @@
 """Interactions between two facets, such as a rater who is harsher on one group than on the rest."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +21,7 @@ from panelwise.ratings.prediction import Prediction
 
 LEVEL = 0.05
 _FEWEST_REVIEWS = 3
-_MOST_STEPS, _SETTLED = 30, 1e-3
+_MOST_STEPS, _SETTLED = 30, 1e-4
 # A work with one rater absorbs all of that rater's error. This floor keeps a test's variance away from 0.
 _LEAST_SHARE = 0.3
 _MOST_ROUNDS, _SWEEPS = 8, 12
@@ -115,12 +116,14 @@ class _Crossing:
         if len(self._units) == len(self._design.levels(WORK + RATER)):
             # A review's own effect would soak up the very bias that is sought.
             predictions = self._residuals.without_impressions()
-        before = Moments.gather(self._design, predictions)
-        shift, after = self._shifts(predictions, before)
-        gain = self._log_likelihood(self._moved(predictions, shift)) - self._log_likelihood(predictions)
+        before = self._residuals.moments
+        if predictions is not self._residuals.predictions:
+            before = Moments.gather(self._design, predictions)
+        shift, information = self._shifts(predictions, before)
+        gain = self._log_likelihood(predictions, shift) - self._log_likelihood(predictions, 0 * shift)
         # The likelihood ratio keeps one wild rating from passing for a bias.
         net, z = self._net(before, np.sqrt(2 * np.maximum(gain, 0)), level)
-        error = ratio(np.ones(len(shift)), np.sqrt(self._total(after.information)))
+        error = ratio(np.ones(len(shift)), np.sqrt(information))
         names = self._pairs.table()
         columns = {
             "facet": self._facets[0],
@@ -142,37 +145,49 @@ class _Crossing:
     def _total(self, values: Floats | float) -> Floats:
         return self._residuals.total(self._pairs.index, values)
 
-    def _moved(self, predictions: list[Prediction], shift: Floats) -> list[Prediction]:
-        return [
-            replace(whole, location=whole.location - shift[self._pairs.index[whole.rows]])
-            for whole in predictions
-        ]
+    def _moved(self, predictions: list[Prediction], shift: Floats, pairs: Mask) -> Iterator[Prediction]:
+        """The used ratings of these pairs, in pieces."""
+        for piece in in_pieces(predictions):
+            pair = self._pairs.index[piece.rows]
+            moved = replace(piece, location=piece.location - shift[pair])
+            yield moved.take(np.flatnonzero(pairs[pair] & self._residuals.used[piece.rows]))
 
-    def _shifts(self, predictions: list[Prediction], moments: Moments) -> tuple[Floats, Moments]:
-        """The shifts at which expected totals equal observed ones, by Newton steps of bounded length."""
+    def _shifts(self, predictions: list[Prediction], moments: Moments) -> tuple[Floats, Floats]:
+        """The shifts at which expected totals equal observed ones, and the information there.
+
+        The Newton steps have a bounded length.
+        """
         design = self._design
-        ends = np.array([scale.scores[[0, -1]] for scale in design.scales])[design.scale]
+        ends = np.array([scale.scores[[0, -1]] for scale in design.scales])
         step = np.array([np.ptp(scale.scores) / max(len(scale.cuts), 1) for scale in design.scales])
         margin = _EXTREME * step[design.scale[self._residuals.used]].min()
-        floor, ceiling = self._total(ends[:, 0]) + margin, self._total(ends[:, 1]) - margin
+        floor, ceiling = (
+            self._total(ends[design.scale, 0]) + margin,
+            self._total(ends[design.scale, 1]) - margin,
+        )
         target, shift = np.clip(self._total(design.ratings.score), floor, ceiling), np.zeros(len(self.tested))
         longest, last = np.ones(len(shift)), np.zeros(len(shift))
+        names, moving = ("expected", "gradient", "information"), self.tested
+        totals = np.array([self._total(getattr(moments, name)) for name in names])
         for _ in range(_MOST_STEPS):
             announce(Message("stage.bias", "Looking for bias"))
-            move = ratio(self._total(moments.expected) - target, self._total(moments.gradient))
-            move = np.where(self.tested, move, 0)
+            move = np.where(moving, ratio(totals[0] - target, totals[1]), 0)
             longest[move * last < 0] /= 2
             last = np.clip(move, -longest, longest)
             shift += last
-            if np.abs(last).max() < _SETTLED:
+            if not (moving := np.abs(last) > _SETTLED).any():
                 break
-            moments = Moments.gather(design, self._moved(predictions, shift))
-        return shift, moments
+            totals[:, moving] = 0
+            for piece in self._moved(predictions, shift, moving):
+                found, pair = Moments.of(piece), self._pairs.index[piece.rows]
+                for total, name in zip(totals, names, strict=True):
+                    np.add.at(total, pair, getattr(found, name))
+        return shift, totals[2]
 
-    def _log_likelihood(self, predictions: list[Prediction]) -> Floats:
+    def _log_likelihood(self, predictions: list[Prediction], shift: Floats) -> Floats:
         given = self._design.ratings.score
         chance = np.ones(len(given))
-        for piece in in_pieces(predictions):
+        for piece in self._moved(predictions, shift, self.tested):
             scores, chances = piece.distribution()
             chance[piece.rows] = chances[np.arange(len(chances)), nearest_category(scores, given[piece.rows])]
         return self._total(np.log(np.maximum(chance, 1e-15)))

@@ -34,10 +34,7 @@ def element_statistics(residuals: Residuals, facet: Columns) -> pl.DataFrame:
         return residuals.total(levels.index, values)
 
     count, variance = total(1.0), total(moments.variance)
-    squares = residuals.squares
-    draws = zip(squares.observed, squares.variance, strict=True)
-    infit = np.mean([ratio(total(observed), total(expected)) for observed, expected in draws], axis=0)
-    outfit = ratio(total(squares.standardised), count)
+    infit, outfit = residuals.squares.infit[facet], ratio(total(residuals.squares.standardised), count)
     infit_spread = ratio(total(moments.fourth - moments.variance**2), variance**2)
     outfit_spread = ratio(total(moments.fourth / moments.variance**2 - 1), count**2)
     estimates = residuals.estimates

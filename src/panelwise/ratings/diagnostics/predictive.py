@@ -1,5 +1,7 @@
 """Posterior predictive checks: do ratings drawn from the fit look like the real ones?"""
 
+from itertools import chain
+
 import numpy as np
 import polars as pl
 
@@ -8,9 +10,9 @@ from panelwise.messages import Message
 from panelwise.progress import announce
 from panelwise.ratings.declaration import ITEM, RATER, WORK
 from panelwise.ratings.design import Design
-from panelwise.ratings.diagnostics.residuals import in_pieces, nearest_category, some_draws
+from panelwise.ratings.diagnostics.residuals import nearest_category, some_draws
 from panelwise.ratings.fit import Fit
-from panelwise.ratings.prediction import draw_categories, predict
+from panelwise.ratings.prediction import draw_categories, predict_in_pieces
 
 _FEWEST, _MOST = 16, 96
 _WORK = 160_000
@@ -31,7 +33,7 @@ def predictive_checks(fit: Fit) -> pl.DataFrame:
     for draw in draws:
         announce(Message("stage.predictive", "Checking the model"), len(replicas) / len(draws))
         drawn = given.copy()
-        for piece in in_pieces(predict(design, draw)):
+        for piece in chain.from_iterable(predict_in_pieces(design, draw)):
             scores, chances = piece.distribution()
             drawn[piece.rows] = scores[draw_categories(chances, generator)]
             if not replicas:
@@ -51,15 +53,18 @@ def predictive_checks(fit: Fit) -> pl.DataFrame:
 class _Statistics:
     def __init__(self, design: Design) -> None:
         self._items, self._works, self._raters = map(design.levels, (ITEM, WORK, RATER))
-        self._ends = np.array([scale.scores[[0, -1]] for scale in design.scales])[design.scale].T
+        ends = np.array([scale.scores[[0, -1]] for scale in design.scales]) + np.array([1e-9, -1e-9])
+        self._ends = ends[0] if len(ends) == 1 else ends[design.scale].T
         # Neighbours in a sorted order stand in for all pairs, which are too many.
         self._pairs = {}
         for name, shared, differing in (
             ("raters", ("person", *ITEM), "rater"),
             ("criteria", WORK + RATER, "criterion"),
         ):
-            group, other = design.levels(shared).index, design.ratings.facet(differing).index
-            order = np.lexsort((other, group))
+            if not (other := design.ratings.facet(differing).index).any():
+                continue
+            group = design.levels(shared).index
+            order = np.argsort(group * (other.max() + 1) + other, kind="stable")
             paired = (np.diff(group[order]) == 0) & (np.diff(other[order]) != 0)
             if paired.any():
                 self._pairs[name] = order[:-1][paired], order[1:][paired]
@@ -67,8 +72,8 @@ class _Statistics:
     def of(self, score: Floats) -> dict[str, float]:
         centred = score - self._items.mean(score)[self._items.index]
         found = {
-            "share_lowest": np.mean(score < self._ends[0] + 1e-9),
-            "share_highest": np.mean(score > self._ends[1] - 1e-9),
+            "share_lowest": np.mean(score < self._ends[0]),
+            "share_highest": np.mean(score > self._ends[1]),
             "sd_of_scores": centred.std(),
             "sd_of_work_means": self._works.mean(centred).std(),
             "sd_of_rater_means": self._raters.mean(centred).std(),

@@ -1,26 +1,26 @@
 """What a fit expects of each rating, and how far the rating is from that."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from panelwise.arrays import Floats
+from panelwise.arrays import Floats, ratio
 from panelwise.messages import Message
 from panelwise.progress import announce
-from panelwise.ratings.declaration import Effect
+from panelwise.ratings.declaration import ITEM, PERSON, RATER, Columns, Effect
 from panelwise.ratings.design import Design
 from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.fit import Fit
 from panelwise.ratings.levels import Levels
-from panelwise.ratings.prediction import Prediction, predict
+from panelwise.ratings.prediction import AT_ONCE, Prediction, predict, predict_in_pieces
 
-_AT_ONCE = 16_384
 _TINY = 1e-12
 _FEWEST_DRAWS, _MOST_DRAWS, _WORK = 16, 256, 500_000
-# Past this many ratings, fewer draws are kept, to save memory.
+# Past this many ratings, fewer draws are used, to save time.
 _HUGE, _DRAWS_WHEN_HUGE = 500_000, 8
 
 
@@ -67,13 +67,15 @@ class Moments:
 
 @dataclass(frozen=True)
 class Squares:
-    """Squared residuals at each of some posterior draws, or at the JMLE, and what to expect of them.
+    """Squared residuals over some posterior draws, or at the JMLE, and what to expect of them.
 
     A posterior mean is drawn towards its own ratings. A draw misses them by as much as the truth does.
     """
 
+    infit: dict[Columns, Floats]
+    """For the elements of each facet, the mean over the draws of their squares over their variances."""
     observed: NDArray[np.float32]
-    """Draws × ratings, as is `variance`."""
+    """Each rating's mean over the draws, as is `variance`."""
     variance: NDArray[np.float32]
     standardised: Floats
     """Each rating's mean, over the draws, of its squared residual over its variance."""
@@ -89,9 +91,12 @@ class Residuals:
         self.used: NDArray[np.bool_] = estimates.measurable & (self.design.widths > 0)
         self.predictions = list(predict(self.design, estimates.point))
         self.moments = Moments.gather(self.design, self.predictions)
-        self.raw = self.design.ratings.score - self.moments.expected
 
-    @cached_property
+    @property
+    def raw(self) -> Floats:
+        return self.design.ratings.score - self.moments.expected
+
+    @property
     def standardised(self) -> Floats:
         return np.asarray(self.raw / np.sqrt(self.moments.variance) * self.used)
 
@@ -138,22 +143,33 @@ def _squares(residuals: Residuals) -> Squares:
     fewest = _DRAWS_WHEN_HUGE if len(given) > _HUGE else _FEWEST_DRAWS
     count = int(np.clip(_WORK // len(given), fewest, _MOST_DRAWS))
     draws = [residuals.estimates.point] if fit is None else some_draws(fit, count)
-    observed = np.zeros((len(draws), len(given)), np.float32)
-    variances = np.full_like(observed, _TINY)
+    facets = [PERSON, RATER, ITEM, *((column,) for column in (*ITEM, *design.ratings.further))]
+    # A column with one element splits nothing, so some facets share their levels' index, and one sum.
+    indices = {id(levels.index): levels.index for levels in map(design.levels, facets)}
+    infit: dict[int, Any] = dict.fromkeys(indices, 0.0)
+    observed, variances = np.zeros(len(given)), np.full(len(given), _TINY)
+    means, standardised = np.zeros((2, len(given)), np.float32), np.zeros(len(given))
     by_score = [np.zeros(len(whole.scale.rises()[0]) + 1) for whole in residuals.predictions]
     for number, draw in enumerate(draws):
         announce(Message("stage.residuals", "Checking the fit"), number / len(draws))
-        for whole, sums in zip(predict(design, draw), by_score, strict=True):
-            for piece in in_pieces([whole]):
+        for pieces, sums in zip(predict_in_pieces(design, draw), by_score, strict=True):
+            for piece in pieces:
                 scores, chances = piece.distribution()
                 expected = chances @ scores
                 parts = chances * (scores - expected[:, None]) ** 2
                 variance = np.maximum(np.einsum("ij->i", parts), _TINY)
-                observed[number, piece.rows] = (given[piece.rows] - expected) ** 2
-                variances[number, piece.rows] = variance
+                observed[piece.rows] = (given[piece.rows] - expected) ** 2
+                variances[piece.rows] = variance
                 sums += (residuals.used[piece.rows] / variance) @ parts / len(draws)
-    standardised = np.mean(observed / variances, axis=0, dtype=float) * residuals.used
-    return Squares(observed, variances, standardised, by_score)
+        used = observed * residuals.used, variances * residuals.used
+        for key, index in indices.items():
+            infit[key] += ratio(*(np.bincount(index, values) for values in used)) / len(draws)
+        means[0] += observed
+        means[1] += variances
+        standardised += used[0] / variances
+    by_facet = {facet: infit[id(design.levels(facet).index)] for facet in facets}
+    means /= len(draws)
+    return Squares(by_facet, means[0], means[1], standardised / len(draws), by_score)
 
 
 def some_draws(fit: Fit, count: int) -> list[NDArray[np.floating]]:
@@ -164,15 +180,8 @@ def some_draws(fit: Fit, count: int) -> list[NDArray[np.floating]]:
 def in_pieces(predictions: Iterable[Prediction]) -> Iterator[Prediction]:
     """The same predictions, few enough at a time that ratings × categories stays in the cache."""
     for whole in predictions:
-        for start in range(0, len(whole.rows), _AT_ONCE):
-            some = slice(start, start + _AT_ONCE)
-            yield replace(
-                whole,
-                rows=whole.rows[some],
-                location=whole.location[some],
-                slope=whole.slope[some],
-                steps=whole.steps[some],
-            )
+        for start in range(0, len(whole.rows), AT_ONCE):
+            yield whole.take(slice(start, start + AT_ONCE))
 
 
 def nearest_category(scores: Floats, given: Floats) -> NDArray[np.intp]:

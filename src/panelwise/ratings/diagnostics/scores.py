@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from panelwise.arrays import Floats, ratio
+from panelwise.arrays import Floats, numbered, ratio
 from panelwise.ratings.declaration import ITEM, RATER, WORK
 from panelwise.ratings.diagnostics.residuals import Residuals, in_pieces, nearest_category
 from panelwise.ratings.prediction import Prediction
@@ -67,14 +67,14 @@ def exact_agreement(residuals: Residuals) -> pl.DataFrame:
     design = residuals.design
     cell = ("person", *ITEM)
     cells, own = design.levels(cell).index, design.levels(cell + RATER).index
-    raters, (values, value) = design.levels(RATER).index, np.unique(design.ratings.score, return_inverse=True)
+    raters, values = design.levels(RATER).index, np.unique(design.ratings.score)
 
     def others(weights: Floats | None, *keys: NDArray[np.intp]) -> Floats:
         everyone, oneself = (np.bincount(key, weights)[key] for key in keys)
         return np.asarray(everyone - oneself)
 
     pairs = others(None, cells, own)
-    scored = (np.unique(key * len(values) + value, return_inverse=True)[1] for key in (cells, own))
+    scored = (numbered(key * len(values) + values.searchsorted(design.ratings.score)) for key in (cells, own))
     agreeing = others(None, *scored)
     expected = pairs.astype(float)
     # Where raters have scales of their own, the ratings of one cell are on several.

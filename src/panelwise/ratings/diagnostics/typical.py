@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from panelwise.arrays import Floats, ratio
+from panelwise.arrays import Floats, numbered, ratio
 from panelwise.ratings.declaration import Columns, Effect
 from panelwise.ratings.diagnostics.residuals import Moments, in_pieces, is_of_one_review
 from panelwise.ratings.estimates import Estimates
@@ -43,14 +43,15 @@ def typical(estimates: Estimates, facet: Columns, draw: Floats | None = None) ->
             continue
         index = elements.index[ratings]
         if _involves(model.steps, facet) and scale.width:
-            rows, index, weight = np.unique(index, return_inverse=True, return_counts=True)
+            rows, index = np.flatnonzero(np.bincount(index)), numbered(index)
+            weight = np.bincount(index)
             first = design.rating_rows(model.steps)[ratings]
             steps = np.column_stack(
                 [np.bincount(index, point[first + step]) / weight for step in range(scale.width)]
             )
         else:
             by_item = _involves(model.steps, facet)
-            rows = np.unique(index) if by_item else np.arange(len(elements))
+            rows = np.flatnonzero(np.bincount(index)) if by_item else np.arange(len(elements))
             weight = np.bincount(index)[rows] if by_item else np.full(len(rows), len(ratings))
             shared = point[_level_rows(estimates, model.steps, ratings)[:, None] + np.arange(scale.width)]
             steps = np.tile(shared.mean(axis=0), (len(rows), 1))

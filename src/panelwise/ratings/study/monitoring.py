@@ -64,8 +64,8 @@ def _reviews(residuals: Residuals) -> pl.DataFrame:
         "shortfall": total(moments.expected - design.ratings.score),
         "gradient": total(moments.gradient) * visible,
         "variance": (total(moments.variance) + impression * total(moments.gradient) ** 2) * visible,
-        "squares": total(squares.observed.mean(axis=0, dtype=float)),
-        "expected_squares": total(squares.variance.mean(axis=0, dtype=float)),
+        "squares": total(squares.observed.astype(float)),
+        "expected_squares": total(squares.variance.astype(float)),
     }
     table = reviews.table().hstack(pl.DataFrame(columns))
     return table.filter((visible > 1 - _MOST_LEVERAGE) & ~alone, pl.col(PERIOD) != "")
