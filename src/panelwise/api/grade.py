@@ -77,16 +77,23 @@ class Grading(GradeResult, Result):
         tables = self.tables() | {"dropped": self.reading.dropped}
         return workbook({name: tables[name] for name in _SHEETS if name in tables})
 
-    def _files(self, report: bool) -> dict[str, Content]:
-        files = super()._files(report)
+    def _saved_fit(self) -> dict[str, Content]:
         # A saved fit has categories for each item, and cannot hold a rater's own.
-        if self.estimates.design.scale_facet == ITEM:
-            record = Record.of(self.estimates)
-            files[FILE_NAME] = to_json(
-                replace(record, weights=dict(self.classroom.weights), staff=self.final.staff_evidence)
-            )
+        if self.estimates.design.scale_facet != ITEM:
+            return {}
+        weights, staff = dict(self.classroom.weights), self.final.staff_evidence
+        return {FILE_NAME: to_json(replace(Record.of(self.estimates), weights=weights, staff=staff))}
+
+    def _files(self, report: bool) -> dict[str, Content]:
+        # The saved fit, the diagnostics and the report each need much memory, so they take turns.
+        saved = self._saved_fit()
+        self.tables()
+        converged = self.summary["converged"]
+        if not self.study:
+            self.diagnosis.drop_residuals()
+        files = super()._files(report) | saved
         # An import file goes to students as it is, with no room for a warning.
-        for book in self.gradebooks if self.summary["converged"] else ():
+        for book in self.gradebooks if converged else ():
             files[book.file_name] = book.file(self.hand_back)
         if self.excel:
             files["grades.xlsx"] = self.workbook()

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from panelwise.arrays import ratio
 from panelwise.classroom import reviewing
 from panelwise.classroom.favours import Favours, find_favours
 from panelwise.classroom.final import FinalGrades
@@ -78,7 +80,7 @@ def check_reviews(
     moved = displacement(estimates)
     return ReviewChecks(
         adjusting,
-        _regrade(final.students, fitted.reviews, favours.works.select(WORK), room),
+        _regrade(final.students, fitted, favours.works.select(WORK), room),
         done.join(quality, "rater", "left", maintain_order="left"),
         reviewing.review_table(consensus),
         favours.pairs,
@@ -95,17 +97,26 @@ def _consensus(ratings: Ratings, room: Classroom) -> Consensus:
 
 
 def _regrade(
-    students: pl.DataFrame, totals: pl.DataFrame, favoured: pl.DataFrame, room: Classroom
+    students: pl.DataFrame, consensus: Consensus, favoured: pl.DataFrame, room: Classroom
 ) -> pl.DataFrame:
     # A team's work is open to marking as long as any member's grade is.
-    works = students.with_columns(settled=pl.col("status").is_in(["staff", "override"]))
+    needed = "author", "task", "grade", "low", "high", "grade_sd", "reviews", "status", "subset"
+    works = students.select(*needed, settled=pl.col("status").is_in(["staff", "override"]))
     works = works.sort("settled", maintain_order=True).unique(
         ["author", "task"], keep="first", maintain_order=True
     )
-    spreads = totals.group_by(WORK).agg(
-        review_sd=pl.col("total").std().round(9),
-        review_range=pl.col("total").max() - pl.col("total").min(),
-    )
-    works = works.with_columns(person="author").join(spreads, WORK, "left", maintain_order="left")
+    works = works.rename({"author": "person"}).join(_spreads(consensus), WORK, "left", maintain_order="left")
     works = works.join(room.ranges, "task", "left", maintain_order="left")
     return regrade_list(works, room.options.time_for, room.options.pass_mark, favoured)
+
+
+def _spreads(consensus: Consensus) -> pl.DataFrame:
+    """The SD and range of each work's reviews, which stand together."""
+    total, counts = consensus.reviews["total"].to_numpy(), np.bincount(consensus.work)
+    starts = np.cumsum(counts) - counts
+    gaps = total - (np.add.reduceat(total, starts) / counts)[consensus.work]
+    sd = np.sqrt(ratio(np.add.reduceat(gaps**2, starts), counts - 1))
+    return consensus.reviews[WORK][starts].with_columns(
+        review_sd=pl.Series(sd, nan_to_null=True).round(9),
+        review_range=np.maximum.reduceat(total, starts) - np.minimum.reduceat(total, starts),
+    )

@@ -91,11 +91,11 @@ def csv_bytes(table: pl.DataFrame) -> bytes:
 
 
 def file_bytes(content: pl.DataFrame | str | bytes | Path) -> bytes:
-    if isinstance(content, Path):
-        return content.read_bytes()
+    if isinstance(content, str):
+        return content.encode()
     if isinstance(content, pl.DataFrame):
         return csv_bytes(content)
-    return content.encode() if isinstance(content, str) else content
+    return content.read_bytes() if isinstance(content, Path) else content
 
 
 class _Replacement:
@@ -315,7 +315,7 @@ def _write(root: str, inner: str, files: Mapping[str, Content]) -> Iterator[tupl
     """Write a folder, and yield each file's path and digest."""
     os.mkdir(root + inner)
     for name, content in files.items():
-        if isinstance(content, pl.DataFrame | str | bytes | Path):
+        if isinstance(content, str | pl.DataFrame | bytes | Path):
             data = file_bytes(content)
             with open(root + inner + name, "wb", _BUFFER) as file:
                 file.write(data)

@@ -185,6 +185,10 @@ class Diagnosis:
         announce(Message("stage.residuals", "Checking the fit"))
         return Residuals(self._estimates)
 
+    def drop_residuals(self) -> None:
+        """Free the memory of `residuals`, which are worked out again if anything needs them."""
+        vars(self).pop("residuals", None)
+
     @cached_property
     def _agreement(self) -> pl.DataFrame:
         return scores.exact_agreement(self.residuals)

@@ -86,8 +86,9 @@ class StudentPages(Mapping[str, str]):
             comments=pl.struct("criterion", "comment")
         )
         works = works.join(comments, ["author", "task"], "left", maintain_order="left")
-        places = pl.Series([self._places[person] for person in works["person"].to_list()], dtype=pl.Int64)
-        self._works = works.with_columns(batch=places // _BATCH)
+        self._works = works.with_columns(
+            batch=pl.col("person").cast(pl.Enum(self._persons)).to_physical().cast(pl.Int64) // _BATCH
+        )
         marks = [] if fit.course_marks is None else fit.course_marks.to_dicts()
         self._marks = {row["person"]: row for row in marks}
         weights = fit.classroom.course.weights if fit.classroom.course else {}
