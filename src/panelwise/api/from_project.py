@@ -1,14 +1,16 @@
 """A project's folder in place of a file."""
 
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import wraps
+from pathlib import Path
 from typing import Any, TypeVar
 
 from panelwise.errors import InputError
 from panelwise.messages import Message
 from panelwise.options.declaration import Options, declared, is_default
-from panelwise.projects.folders import is_project, open_project
 
 Given = TypeVar("Given", bound=Options)
 Returned = TypeVar("Returned")
@@ -30,6 +32,12 @@ def _filled(options: Given, command: str) -> Given:
     source = getattr(options, main.name)
     if isinstance(source, list | tuple) and len(source) == 1:
         [source] = source
+    # A plain file is spared importing the store.
+    with suppress(OSError, ValueError):
+        if not isinstance(source, str | os.PathLike) or Path(source).is_file():
+            return options
+    from panelwise.projects.folders import is_project, open_project
+
     if not is_project(source):
         return options
     with open_project(source) as project:

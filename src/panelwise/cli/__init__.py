@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from cyclopts import App, CycloptsError, Parameter
@@ -16,7 +17,6 @@ from panelwise.errors import InputError
 from panelwise.options.commands import COMMANDS
 from panelwise.options.common import OutputOptions
 from panelwise.options.declaration import Options
-from panelwise.options.projects import PROJECT_COMMANDS
 from panelwise.options.serving import AppOptions
 
 _FAMILIES = {
@@ -28,14 +28,31 @@ _FAMILIES = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0 when done, 2 for bad input and 3 when not converged."""
-    if arguments is None:
-        # The process is ours. Searching Numba's objects for cycles, as they load and at exit, is a waste.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
+    if arguments is not None:
+        return _status(arguments)
+    # The process is ours. Searching Numba's objects for cycles as they load is a waste.
+    gc.set_threshold(1_000_000)
+    finished: list[int] = []
+    atexit.register(_leave, finished)
+    status = _status(sys.argv[1:])
+    if sys.argv[1:2] and sys.argv[1] in COMMANDS:
+        finished.append(status)
+    return status
+
+
+def _leave(finished: list[int]) -> None:
+    """Once an analysis is saved, skip Python's taking apart of every module: 4% of an ordinary `grade`."""
+    gc.freeze()
+    for status in finished:
+        with suppress(OSError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+        os._exit(status)
+
+
+def _status(arguments: Sequence[str]) -> int:
     try:
-        return int(
-            _commands(sys.argv[1:] if arguments is None else arguments)(arguments, exit_on_error=False) or 0
-        )
+        return int(_commands(arguments)(arguments, exit_on_error=False) or 0)
     except CycloptsError:
         return 2
     except InputError as error:
@@ -64,6 +81,11 @@ def _commands(words: Sequence[str]) -> App:
     def add(name: str, action: Callable[..., int], *groups: type[Options]) -> None:
         family, _, command = name.rpartition("_")
         add_command(app[family] if family else app, command, action, *groups, flags=command in words)
+
+    if words and words[0] in COMMANDS and "_" not in words[0]:
+        add(words[0], run(words[0]), COMMANDS[words[0]], OutputOptions)
+        return app
+    from panelwise.options.projects import PROJECT_COMMANDS
 
     for name, options in COMMANDS.items():
         add(name, run(name), options, OutputOptions)

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.resources import files
@@ -16,7 +17,7 @@ from panelwise.report.plots.svg import svg
 from panelwise.version import VERSION
 
 if TYPE_CHECKING:
-    from jinja2 import Environment
+    from jinja2 import BytecodeCache, Environment
 
 _NOTEBOOK_ROWS = 10
 # A line must not break inside a flag.
@@ -98,6 +99,7 @@ def templates() -> "Environment":
 
     environment = Environment(
         loader=PackageLoader("panelwise.report"),
+        bytecode_cache=_bytecode_cache(),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -105,6 +107,21 @@ def templates() -> "Environment":
     )
     environment.globals.update(Message=Message, language=current_language, style=_style)
     return environment
+
+
+def _bytecode_cache() -> "BytecodeCache | None":
+    """Compiling a template takes longer than filling it, so the code is kept in a temporary folder."""
+    from jinja2 import FileSystemBytecodeCache
+
+    class Optional(FileSystemBytecodeCache):
+        def dump_bytecode(self, bucket: Any) -> None:
+            with suppress(OSError):
+                super().dump_bytecode(bucket)
+
+    try:
+        return Optional(pattern=f"panelwise-{VERSION}-%s.cache")
+    except (OSError, RuntimeError):
+        return None
 
 
 @cache
