@@ -34,7 +34,9 @@ class Levels:
         return names if self.example is self.index or not self.columns else names[self.example]
 
     def names(self) -> list[tuple[str, ...]]:
-        return self.table().rows() if self.columns else [()]
+        facets = map(self.ratings.facet, self.columns)
+        names = [[facet.names[place] for place in facet.index[self.example].tolist()] for facet in facets]
+        return list(zip(*names, strict=True)) if self.columns else [()]
 
     def counts(self) -> NDArray[np.intp]:
         return np.bincount(self.index)

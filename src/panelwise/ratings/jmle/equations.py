@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy import sparse
 from scipy.linalg import lu_factor, lu_solve
 from scipy.sparse.linalg import cg
 
-from panelwise.arrays import Floats, Mask
+from panelwise.arrays import Floats, Mask, numbered
 from panelwise.messages import Message
 from panelwise.progress import announce
 from panelwise.ratings.design import Design
@@ -33,11 +34,11 @@ class Expectations:
     passing: Floats
     """Steps × ratings: the chance of passing each step."""
 
-    @property
+    @cached_property
     def expected(self) -> Floats:
         return np.asarray(self.passing.sum(axis=0))
 
-    @property
+    @cached_property
     def variance(self) -> Floats:
         return np.maximum((2 * np.arange(len(self.passing)) + 1.0) @ self.passing - self.expected**2, 1e-12)
 
@@ -68,7 +69,7 @@ class Equations:
             (steps < design.category[chosen]).astype(float),
         )
 
-    @property
+    @cached_property
     def signs(self) -> Floats:
         return np.where(np.arange(len(self.rows)) == 0, 1.0, -1.0)
 
@@ -79,8 +80,8 @@ class Equations:
         test they are most of the persons. The rows marked `alone` are held in some way, and stay apart.
         """
         person, cell = self.rows[0], np.zeros(len(self.weight), np.intp)
-        for part in (*self.rows[1:], *self.step_rows[:1], np.unique(self.weight, return_inverse=True)[1]):
-            cell = _numbered(cell * (part.max(initial=0) + 1) + part)
+        for part in (*self.rows[1:], *self.step_rows[:1], np.unique(self.weight).searchsorted(self.weight)):
+            cell = numbered(cell * (part.max(initial=0) + 1) + part)
         # A sum of random 64-bit codes stands for a set of cells.
         codes = np.random.default_rng(0).integers(2**64, size=cell.max(initial=0) + 1, dtype=np.uint64)
         met = np.zeros(self.size, np.uint64)
@@ -91,14 +92,17 @@ class Equations:
         starts = np.r_[True, np.any([np.diff(key[order]) != 0 for key in (total, met, apart)], axis=0)]
         first = np.empty(self.size, np.intp)
         first[order] = order[starts][np.cumsum(starts) - 1]
-        place = _numbered(first)
-        rating = _numbered(place[person] * len(codes) + cell)
+        place = numbered(first)
+        rating = numbered(place[person] * len(codes) + cell)
         example = np.empty(rating.max(initial=-1) + 1, np.intp)
         example[rating] = np.arange(len(rating))
         weight = np.bincount(rating, self.weight).astype(float)
         passed = np.array([np.bincount(rating, row * self.weight) for row in self.passed]) / weight
-        rows, step_rows = place[self.rows[:, example]], place[self.step_rows[:, example]]
-        return Equations(place.max() + 1, weight, rows, step_rows, self.has_step[:, example], passed), place
+        # Indexing by [:, example] would put the ratings first in memory, and slow every sum over steps.
+        rows, step_rows, has_step = (
+            part.take(example, 1) for part in (self.rows, self.step_rows, self.has_step)
+        )
+        return Equations(place.max() + 1, weight, place[rows], place[step_rows], has_step, passed), place
 
     def moments(self, values: Floats, shift: Floats | float = 0.0) -> Expectations:
         """`shift` is added to each rating's location."""
@@ -134,12 +138,15 @@ class Equations:
         signs = self.signs[:, None, None]
         matrix = summed(self.rows, self.step_rows, -signs * self._with_score(moments))
         matrix[kept] += matrix[kept].T
-        matrix += summed(self.rows, self.rows, signs * self.signs[:, None] * (moments.variance * self.weight))
+        # Where no person's column is wanted, a third of the sums can be spared.
+        skip = 0 if kept[self.rows[0]].any() else 1
+        products = signs * self.signs[skip:, None] * (moments.variance * self.weight)
+        matrix += summed(self.rows, self.rows[skip:], products)
         first = self.step_rows[0]
         for start in np.flatnonzero(np.bincount(first)):
             own = np.flatnonzero(first == start)
             steps = np.arange(width)[self.has_step[:, own[0]]]
-            chances = passing[: len(steps), own]
+            chances = passing[: len(steps)].take(own, axis=1)
             weighted = chances * self.weight[own]
             both = weighted.sum(axis=1)[np.maximum.outer(steps, steps)]
             matrix[start + steps[:, None], column[start + steps]] += both - weighted @ chances.T
@@ -171,13 +178,6 @@ class Equations:
     def _matrix(self, columns: NDArray[np.intp], values: Floats) -> sparse.csr_array:
         starts = np.arange(0, columns.size + 1, len(columns))
         return sparse.csr_array((values.T.ravel(), columns.T.ravel(), starts), (len(starts) - 1, self.size))
-
-
-def _numbered(keys: NDArray[np.intp]) -> NDArray[np.intp]:
-    """Each key's rank among the distinct ones."""
-    if keys.max(initial=0) > 8 * len(keys):
-        return np.unique(keys, return_inverse=True)[1]
-    return np.asarray(np.cumsum(np.bincount(keys) > 0)[keys] - 1)
 
 
 def _accumulate(rows: Floats) -> Floats:

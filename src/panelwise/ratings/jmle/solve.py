@@ -117,7 +117,7 @@ def _find_extremes(design: Design, free: Mask) -> Extremes:
     kind, rounds, left = np.zeros(len(free), np.intp), [], design.widths > 0
 
     def among(ratings: Mask) -> Mask:
-        return np.bincount(rows[:, ratings].ravel(), minlength=len(free)) > 0
+        return np.bincount(rows.compress(ratings, 1).ravel(), minlength=len(free)) > 0
 
     while True:
         rises, falls = among(left & (design.category > 0)), among(left & (design.category < design.widths))
