@@ -1,60 +1,71 @@
-"""The adjacent-category link for 16 chains, in three stages that each rewrite a row for every category."""
+"""The adjacent-category link for 16 chains, in stages that each rewrite a row for every category."""
 
+import numpy as np
+
+from panelwise.arrays import Integers
 from panelwise.sampling.kernels import inline
-from panelwise.sampling.lanes import LN2, Lanes, Rows, exp2_bounded, load, maximum, splat, store
+from panelwise.sampling.lanes import Lanes, Rows, add_to, exp2_bounded, load, maximum, splat, store
 
 Span = tuple[int, int, int]
 """The first step's row in the state, the number of steps, and the first category's row in the scratch."""
 
 
 @inline
-def write_logits(
-    state: Rows, span: Span, centred: bool, location: Lanes, slope: Lanes, step_scale: Lanes, scratch: Rows
-) -> tuple[Lanes, Lanes]:
-    """Write each category's logit in base 2. Return the highest, and what centring took off the steps."""
+def sum_steps(state: Rows, vectors: Integers, centred: bool, totals: Rows) -> None:
+    """Each row of `vectors` is a term's first row, the row after its last, and its width."""
+    for term in range(len(vectors)):
+        count = vectors[term, 2]
+        for first in range(vectors[term, 0], vectors[term, 1], count):
+            running, middle = splat(0.0), splat(0.0)
+            for row in range(first, first + count * centred):
+                middle += load(state, row) * (1 / count)
+            for row in range(first, first + count):
+                running += load(state, row) - middle
+                store(totals, row, running)
+
+
+@inline
+def write_logits(totals: Rows, span: Span, rise: Lanes, fall: Lanes, scratch: Rows) -> Lanes:
+    """Write each category's logit in base 2, and return the highest."""
     first, count, row = span
-    middle = splat(0.0)
-    if centred:
-        for step in range(count):
-            middle += load(state, first + step)
-        middle *= 1 / count
-    rise, fall = slope * (1 / LN2) * (location + step_scale * middle), slope * (1 / LN2) * step_scale
     running, highest = splat(0.0), splat(0.0)
     store(scratch, row, 0.0)
     for step in range(count):
-        running += rise - fall * load(state, first + step)
-        store(scratch, row + step + 1, running)
-        highest = maximum(running, highest)
-    return highest, middle
+        running += rise
+        logit = running - fall * load(totals, first + step)
+        store(scratch, row + step + 1, logit)
+        highest = maximum(logit, highest)
+    return highest
 
 
 @inline
-def write_odds(span: Span, highest: Lanes, scratch: Rows) -> Lanes:
-    """Turn the logits into relative chances, and return one over their sum."""
-    _, count, first_row = span
-    whole = splat(0.0)
-    for row in range(first_row, first_row + count + 1):
-        chance = exp2_bounded(maximum(load(scratch, row) - highest, -90.0))
-        store(scratch, row, chance)
-        whole += chance
-    return 1.0 / whole
+def write_odds(span: Span, category: int, highest: Lanes, scratch: Rows) -> tuple[Lanes, Lanes, Lanes]:
+    """Turn the logits into the relative chances of each category or a lower one.
 
-
-@inline
-def write_shares(
-    state: Rows, span: Span, category: int, middle: Lanes, inverse: Lanes, slope: Lanes, scratch: Rows
-) -> tuple[Lanes, Lanes, Lanes]:
-    """Turn the chances into each step's share of the derivative by the location.
-
-    Return the probability, and its log's derivatives by the location and the step scale.
+    Return the given category's probability, and how far it and its logit lie above their expected values.
     """
+    _, count, first = span
+    given = load(scratch, first + category) - highest
+    whole, shortfalls, logits = splat(0.0), splat(0.0), splat(0.0)
+    for row in range(first, first + count + 1):
+        logit = maximum(load(scratch, row) - highest, -90.0)
+        chance = exp2_bounded(logit)
+        shortfalls += whole
+        whole += chance
+        logits += chance * logit
+        store(scratch, row, whole)
+    inverse = 1.0 / whole
+    surplus = shortfalls * inverse - (count - np.int64(category))
+    return exp2_bounded(maximum(given, -90.0)) * inverse, surplus, given - logits * inverse
+
+
+@inline
+def add_step_gradients(
+    gradient: Rows, span: Span, category: int, shared: Lanes, factor: Lanes, scratch: Rows
+) -> None:
+    """`shared` is what centring gives to every step."""
     first, count, row = span
-    probability = load(scratch, row + category) * inverse
-    beyond, by_location, by_scale = splat(1.0), splat(0.0), splat(0.0)
+    each = 1.0 / load(scratch, row + count)
     for step in range(count):
-        beyond -= load(scratch, row + step) * inverse
-        share = slope * ((1.0 if category > step else 0.0) - beyond)
-        store(scratch, row + step, share)
-        by_location += share
-        by_scale -= share * load(state, first + step)
-    return probability, by_location, by_scale + by_location * middle
+        change = shared + (1.0 if step >= category else 0.0) - each * load(scratch, row + step)
+        add_to(gradient, first + step, change * factor)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from panelwise.arrays import Integers
-from panelwise.ratings.adjacent import Span, write_logits, write_odds, write_shares
+from panelwise.ratings.adjacent import add_step_gradients, sum_steps, write_logits, write_odds
 from panelwise.sampling.kernels import inline, kernel
 from panelwise.sampling.lanes import (
     LN2,
@@ -19,6 +19,7 @@ from panelwise.sampling.lanes import (
     Rows,
     absolute,
     add_to,
+    any_lane,
     as_bits,
     exp,
     exp2_bounded,
@@ -32,9 +33,9 @@ from panelwise.sampling.lanes import (
 )
 
 TILE = 24
-# What the tile holds of each rating. For the adjacent link, low is the steps' mean and high the top logit.
-_SLOPE, _LOW, _HIGH, _LOW_ODDS, _HIGH_ODDS, _INVERSE, _LOCATION, _EXCESS = range(0, 8 * TILE, TILE)
-TILE_ROWS = 8 * TILE
+# What the tile holds of each rating. For the adjacent link, high is the top logit.
+_SLOPE, _LEAD, _EXCESS, _LOW, _HIGH, _LOW_ODDS, _HIGH_ODDS, TILE_ROWS = range(0, 8 * TILE, TILE)
+RUN_ENDS, GROUP_ENDS = 1, 2
 # Beyond 2^±36 a logistic curve is flat in float32, and three such factors still do not overflow.
 _FLAT = 36.0
 # Beyond 2^±24 the log of its tail is a straight line.
@@ -45,164 +46,151 @@ _ONE_BITS = 0x3F800000
 
 @cache
 def compiled(
-    link: str, locations: int, slopes: int, weighted: bool, pivoted: bool, robust: bool
+    link: str, locations: int, slopes: int, weighted: bool, scaled: bool, robust: bool
 ) -> Callable[..., None]:
     """The pass over the ratings, compiled for this many locations and slopes so that its loops unroll.
 
     A row of `table` holds a rating's rows in the state: its locations, its slopes, and then
     - cumulative, smooth: the thresholds below and above it. Smooth ones lie a fraction (`extras` 1 and 2)
-      of the way to the next row. If `pivoted`, the middle threshold and the step scale follow;
-    - adjacent: its first step, the number of steps, its category and its step scale.
+      of the way to the next row. If `scaled`, the middle threshold and the step scale follow;
+    - adjacent: its first step, the number of steps, its category and, if `scaled`, its step scale.
 
-    Bit c of `wanted` asks for the gradient of column c. `extras` 0 is the rating's weight and, if
-    `robust`, `extras` 3 is a slope of its own. A robust pass is also exact however far out a score lies.
-    The groups are the runs of ratings between `bounds`.
-    `factors` is scratch for the exponentials of the `logs` ranges of rows.
+    Bit c of `wanted` asks for the gradient of column c. Neighbouring ratings that share those rows are a run,
+    and their gradients are summed before they are stored. The last column is 0, or `RUN_ENDS`, or
+    `GROUP_ENDS` plus the number of the group that ends there.
+
+    `extras` 0 is the rating's weight and, if `robust`, `extras` 3 is a slope of its own. A robust pass is
+    also exact however far out a score lies. `derived` is scratch for the exponentials of the `logs` ranges
+    of rows, and for the running totals of the `vectors` of steps.
     """
     adjacent, smooth, steps = link == "adjacent", link == "smooth", locations + slopes
+    pivoted = scaled and not adjacent
+    ending = steps + (4 if scaled else 3 if adjacent else 2)
 
     def evaluate(
         state: Rows,
         gradient: Rows,
         density: Rows,
-        first_group: int,
-        bounds: Integers,
         table: Integers,
         extras: Any,
         wanted: int,
         centred: bool,
         logs: Integers,
-        factors: Rows,
+        vectors: Integers,
+        derived: Rows,
         tile: Rows,
         odds: Rows,
     ) -> None:
         for term in range(len(logs)):
             for row in range(logs[term, 0], logs[term, 1]):
-                store(factors, row, exp(load(state, row)))
+                store(derived, row, exp(load(state, row)))
+        if adjacent:
+            sum_steps(state, vectors, centred, derived)
         # Multiplying, with the exponent kept apart, saves a logarithm for each rating.
-        product, twos, excess, group = splat(1.0), as_bits(splat(0.0)), splat(0.0), 0
-        for start in range(bounds[0], bounds[-1], TILE):
-            length = min(TILE, bounds[-1] - start)
+        product, twos, excess, opened = splat(1.0), as_bits(splat(0.0)), splat(0.0), 0
+        by_location = by_slope = by_scale = by_low = by_both = splat(0.0)
+        beyond_locations, for_steps = wanted >> locations, wanted >> steps & 1
+        for start in range(0, len(table), TILE):
+            length = min(TILE, len(table) - start)
             for place in range(length):
                 rating = np.uint64(start + place)
                 location, slope = load(state, table[rating, 0]), splat(extras[rating, 3] if robust else 1.0)
                 for column in range(1, locations):
                     location -= load(state, table[rating, column])
                 for column in range(locations, steps):
-                    slope *= load(factors, table[rating, column])
+                    slope *= load(derived, table[rating, column])
                 store(tile, _SLOPE + place, slope)
-                if adjacent or pivoted:
-                    store(tile, _LOCATION + place, location)
+                slope *= 1 / LN2
+                scale = load(derived, table[rating, steps + 3]) if scaled else splat(1.0)
                 if adjacent:
-                    span = _span(table, rating, steps, place, odds)
-                    step_scale = load(factors, table[rating, steps + 3])
-                    highest, middle = write_logits(state, span, centred, location, slope, step_scale, odds)
+                    span = table[rating, steps], table[rating, steps + 1], place * odds.shape[1]
+                    highest = write_logits(derived, span, slope * location, slope * scale, odds)
                     store(tile, _HIGH + place, highest)
-                    store(tile, _LOW + place, middle)
-                    continue
-                for side in range(2):
-                    threshold = load(state, table[rating, steps + side])
+                else:
+                    low, high = load(state, table[rating, steps]), load(state, table[rating, steps + 1])
                     if smooth:
-                        following = load(state, table[rating, steps + side] + 1)
-                        threshold += (following - threshold) * extras[rating, 1 + side]
+                        low += (load(state, table[rating, steps] + 1) - low) * extras[rating, 1]
+                        high += (load(state, table[rating, steps + 1] + 1) - high) * extras[rating, 2]
                     if pivoted:
                         pivot = load(state, table[rating, steps + 2])
-                        threshold = pivot + (threshold - pivot) * load(factors, table[rating, steps + 3])
-                    reach = slope * (1 / LN2) * (threshold - location)
-                    store(tile, _LOW + side * TILE + place, reach if robust else _bounded(reach))
-                if robust:
-                    _bring_in(tile, place)
-            if adjacent:
+                        low, high, location = (low - pivot) * scale, (high - pivot) * scale, location - pivot
+                    low, high = slope * (low - location), slope * (high - location)
+                    if robust:
+                        store(tile, _EXCESS + place, 0.0)
+                    if robust and any_lane(maximum(low, -high) > _STRAIGHT):
+                        # A far category is moved nearer, which overstates its log probability by as much.
+                        shift = maximum(-_STRAIGHT - high, 0.0) - maximum(low - _STRAIGHT, 0.0)
+                        low, high = low + shift, high + shift
+                        store(tile, _EXCESS + place, absolute(shift))
+                    store(tile, _LOW + place, _bounded(low))
+                    store(tile, _HIGH + place, _bounded(high))
+                if scaled:
+                    store(tile, _LEAD + place, location)
+            if not adjacent:
                 for place in range(length):
-                    span = _span(table, np.uint64(start + place), steps, place, odds)
-                    store(tile, _INVERSE + place, write_odds(span, load(tile, _HIGH + place), odds))
-            else:
-                _exponentiate(tile, length)
+                    store(tile, _LOW_ODDS + place, exp2_bounded(load(tile, _LOW + place)))
+                    store(tile, _HIGH_ODDS + place, exp2_bounded(load(tile, _HIGH + place)))
             for place in range(length):
                 rating = np.uint64(start + place)
-                while start + place == bounds[group + 1]:
-                    _close_group(density, first_group, group, bounds, product, twos, excess)
-                    product, twos, excess, group = splat(1.0), as_bits(splat(0.0)), splat(0.0), group + 1
-                slope, weight = load(tile, _SLOPE + place), extras[rating, 0] if weighted else 1.0
+                weight = extras[rating, 0] if weighted else np.float32(1.0)
+                slope = load(tile, _SLOPE + place) * weight
+                scale = load(derived, table[rating, steps + 3]) if scaled else splat(1.0)
                 if adjacent:
-                    first, count, scratch_row = span = _span(table, rating, steps, place, odds)
-                    middle, inverse = load(tile, _LOW + place), load(tile, _INVERSE + place)
-                    probability, by_location, by_steps = write_shares(
-                        state, span, table[rating, steps + 2], middle, inverse, slope, odds
-                    )
-                    step_scale = load(factors, table[rating, steps + 3])
-                    by_steps *= step_scale
-                    by_slope = by_location * load(tile, _LOCATION + place) + by_steps
-                    if wanted >> steps & 1:
-                        mean, step_scale = by_location * (centred / count), step_scale * weight
-                        for step in range(count):
-                            add_to(
-                                gradient, first + step, (mean - load(odds, scratch_row + step)) * step_scale
-                            )
-                    if wanted >> steps + 3 & 1:
-                        add_to(gradient, table[rating, steps + 3], by_steps * weight)
+                    span = table[rating, steps], table[rating, steps + 1], place * odds.shape[1]
+                    category = table[rating, steps + 2]
+                    probability, along, steeper = write_odds(span, category, load(tile, _HIGH + place), odds)
+                    if for_steps:
+                        shared = along * (centred / span[1])
+                        add_step_gradients(gradient, span, category, shared, slope * scale, odds)
                 else:
-                    probability, under, over, squeeze = _cumulative(tile, place)
-                    by_location, by_slope = slope * (under - over), splat(0.0)
-                    if wanted >> locations:
-                        by_sides = -(under + squeeze), over + squeeze
-                        by_slope = (
-                            by_sides[0] * load(tile, _LOW + place) + by_sides[1] * load(tile, _HIGH + place)
-                        ) * LN2
-                        if pivoted:
-                            pivot_row, scale_row = table[rating, steps + 2], table[rating, steps + 3]
-                            if wanted >> steps + 3:
-                                lead = load(state, pivot_row) - load(tile, _LOCATION + place)
-                                add_to(gradient, scale_row, (by_slope + lead * by_location) * weight)
-                            if wanted >> steps & 1:
-                                add_to(
-                                    gradient,
-                                    pivot_row,
-                                    (load(factors, scale_row) - 1.0) * by_location * weight,
-                                )
-                            slope *= load(factors, scale_row)
-                        for side in range(2 * (wanted >> steps & 1)):
-                            row, change = table[rating, steps + side], by_sides[side] * slope * weight
-                            if smooth:
-                                # The row after a vector's last may belong to another thread.
-                                fraction = extras[rating, 1 + side]
-                                add_to(gradient, row + (fraction > 0), change * fraction)
-                                change -= change * fraction
-                            add_to(gradient, row, change)
-                if robust:
-                    by_slope -= load(tile, _EXCESS + place)
-                    excess += load(tile, _EXCESS + place) * weight
+                    probability, along, steeper, lower = _cumulative(tile, place, beyond_locations)
                 probability = maximum(probability, _LEAST_PROBABILITY)
                 if weighted:
                     probability = exp(log(probability) * weight)
-                for column in range(steps):
-                    if wanted >> column & 1:
-                        change = (
-                            by_location if column == 0 else -by_location if column < locations else by_slope
-                        )
-                        add_to(gradient, table[rating, column], change * weight)
                 bits = as_bits(product * probability)
                 twos += bits >> 23
                 product = from_bits(bits & 0x007FFFFF | _ONE_BITS)
-        for last in range(group, len(bounds) - 1):
-            _close_group(density, first_group, last, bounds, product, twos, excess)
-            product, twos, excess = splat(1.0), as_bits(splat(0.0)), splat(0.0)
+                along *= slope
+                by_location += along
+                if robust:
+                    excess += load(tile, _EXCESS + place) * weight
+                    steeper -= load(tile, _EXCESS + place)
+                if beyond_locations:
+                    by_slope += steeper * (weight * np.float32(LN2))
+                    if scaled:
+                        by_scale += steeper * (weight * np.float32(LN2)) - load(tile, _LEAD + place) * along
+                        by_both += along * scale
+                    if not adjacent:
+                        by_low -= lower * (slope * scale)
+                ends = table[rating, ending]
+                if not ends:
+                    continue
+                for column in range(steps):
+                    if wanted >> column & 1:
+                        change = by_slope if column >= locations else -by_location if column else by_location
+                        add_to(gradient, table[rating, column], change)
+                if scaled and wanted >> steps + 3:
+                    add_to(gradient, table[rating, steps + 3], by_scale)
+                if not adjacent and for_steps:
+                    if pivoted:
+                        add_to(gradient, table[rating, steps + 2], by_both - by_location)
+                    by_high = -(by_both if scaled else by_location) - by_low
+                    for side in range(2):
+                        row, change = table[rating, steps + side], by_high if side else by_low
+                        if smooth:
+                            # The row after a vector's last may belong to another thread.
+                            fraction = extras[rating, 1 + side]
+                            add_to(gradient, row + (fraction > 0), change * fraction)
+                            change -= change * fraction
+                        add_to(gradient, row, change)
+                by_location = by_slope = by_scale = by_low = by_both = splat(0.0)
+                if ends >= GROUP_ENDS:
+                    row, count = 2 * (ends - GROUP_ENDS), start + place + 1 - opened
+                    store(density, row, from_bits(twos - 127 * count))
+                    store(density, row + 1, log(product) - excess * LN2)
+                    product, twos, excess, opened = splat(1.0), twos - twos, splat(0.0), opened + count
 
-    return kernel(evaluate, variant=(link, locations, slopes, weighted, pivoted, robust))
-
-
-@inline
-def _span(table: Integers, rating: Any, column: int, place: int, odds: Rows) -> Span:
-    return table[rating, column], table[rating, column + 1], place * odds.shape[1]
-
-
-@inline
-def _close_group(
-    density: Rows, first_group: int, group: int, bounds: Integers, product: Lanes, twos: Lanes, excess: Lanes
-) -> None:
-    exponent_bias = 127 * (bounds[group + 1] - bounds[group])
-    store(density, 2 * (first_group + group), from_bits(twos - exponent_bias))
-    store(density, 2 * (first_group + group) + 1, log(product) - excess)
+    return kernel(evaluate, variant=(link, locations, slopes, weighted, scaled, robust))
 
 
 @inline
@@ -211,32 +199,16 @@ def _bounded(reach: Lanes) -> Lanes:
 
 
 @inline
-def _bring_in(tile: Rows, place: int) -> None:
-    """Move a far category nearer, and note by how much that overstates its log probability."""
-    low, high = load(tile, _LOW + place), load(tile, _HIGH + place)
-    shift = maximum(-_STRAIGHT - high, 0.0) - maximum(low - _STRAIGHT, 0.0)
-    store(tile, _LOW + place, _bounded(low + shift))
-    store(tile, _HIGH + place, _bounded(high + shift))
-    store(tile, _EXCESS + place, absolute(shift) * LN2)
-
-
-@inline
-def _exponentiate(tile: Rows, length: int) -> None:
-    for place in range(length):
-        store(tile, _LOW_ODDS + place, exp2_bounded(load(tile, _LOW + place)))
-        store(tile, _HIGH_ODDS + place, exp2_bounded(load(tile, _HIGH + place)))
-    for place in range(length):
-        low, high = load(tile, _LOW_ODDS + place), load(tile, _HIGH_ODDS + place)
-        gap = maximum(high - low, low * 1e-7)
-        store(tile, _HIGH_ODDS + place, gap)
-        store(tile, _INVERSE + place, 1.0 / ((1.0 + low) * (1.0 + high) * gap))
-
-
-@inline
-def _cumulative(tile: Rows, place: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """The chances of this category, of a lower one and of a higher one, and what a narrow one adds to both
-    thresholds' gradients. One division serves all four."""
-    low, gap = load(tile, _LOW_ODDS + place), load(tile, _HIGH_ODDS + place)
-    inverse, above_low = load(tile, _INVERSE + place), 1.0 + low
-    shared, odds = inverse * gap, low * (above_low + gap)
-    return gap * shared, odds * shared, above_low * shared, odds * above_low * inverse
+def _cumulative(tile: Rows, place: int, beyond_locations: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """The probability, and its log's derivatives: by the logits' location, by their log scale in base 2, and
+    against the lower one. One division serves them all."""
+    low, high = load(tile, _LOW_ODDS + place), load(tile, _HIGH_ODDS + place)
+    gap, above_low, above_high = maximum(high - low, low * 1e-7), 1.0 + low, 1.0 + high
+    if not beyond_locations:
+        shared = 1.0 / (above_low * above_high)
+        return gap * shared, (low * high - 1.0) * shared, gap, gap
+    inverse = 1.0 / (above_low * above_high * gap)
+    shared, lower = inverse * gap, low * above_high * above_high * inverse
+    along = (low * high - 1.0) * shared
+    steeper = (lower - along) * load(tile, _HIGH + place) - lower * load(tile, _LOW + place)
+    return gap * shared, along, steeper, lower

@@ -12,22 +12,21 @@ from numpy.typing import NDArray
 from panelwise.parallel import thread_count
 from panelwise.ratings.declaration import RATER, WORK, Effect
 from panelwise.ratings.design import Design
-from panelwise.ratings.likelihood import TILE, TILE_ROWS, compiled
+from panelwise.ratings.likelihood import GROUP_ENDS, RUN_ENDS, TILE, TILE_ROWS, compiled
 from panelwise.sampling.hierarchy import Likelihood
 from panelwise.sampling.lanes import Rows, zeros
 from panelwise.sampling.run import BATCHES
 
 # A shorter pass takes about as long as waking a thread.
 _RATINGS_PER_THREAD = 25_000
+_NEARBY = 2048
 
 
 class _Scratch(threading.local):
     """Each thread's own working space."""
 
-    def __init__(self, design: Design) -> None:
-        factors = zeros(design.layout.size)
-        factors[design.layout.one] = 1
-        self.arrays = factors, zeros(TILE_ROWS), zeros(TILE, int(design.widths.max()) + 1)
+    def __init__(self, rows: int, categories: int) -> None:
+        self.arrays = zeros(rows), zeros(TILE_ROWS), zeros(TILE, categories)
 
 
 class Passes:
@@ -39,34 +38,29 @@ class Passes:
         # A track record never moves, so it joins each rating's own slope and spares the pass a column.
         records = [effect for effect in slopes if effect.track_record and design.track_records]
         slopes = [effect for effect in slopes if effect not in records]
-        self._design, self._scratch = design, _Scratch(design)
+        self._design, self._scratch = design, _Scratch(layout.size, int(design.widths.max()) + 1)
         self._column = {effect: column for column, effect in enumerate([*locations, *slopes, model.steps])}
         self._extras = np.ones((len(design.ratings), 4), np.float32)
         weights = relative_weights(design) / _repeats(design)
-        self._weighted = not np.allclose(weights, 1)
-        self._evaluate = compiled(
-            "smooth" if smooth else model.link,
-            len(locations),
-            len(slopes),
-            self._weighted,
-            model.pivoted,
-            robust,
-        )
-        self._needs_extras = smooth or self._weighted or robust
+        weighted, step_scales = not np.allclose(weights, 1), model.of_kind("step_scale")
+        link = "smooth" if smooth else model.link
+        self._evaluate = compiled(link, len(locations), len(slopes), weighted, bool(step_scales), robust)
+        self._needs_extras = smooth or weighted or robust
         self._extras[:, 3] = np.exp(design.own_slopes)
         for effect in records:
             logs = design.parts[effect.name][0].term.start[:, 0]
             self._extras[:, 3] *= np.exp(logs)[design.levels(effect.facet).index]
-        if self._weighted:
+        if weighted:
             self._extras[:, 0] = weights
         columns = [design.rating_rows(effect) for effect in [*locations, *slopes]]
         columns += self._adjacent_columns() if model.link == "adjacent" else self._cumulative_columns()
-        if model.link == "adjacent" or model.pivoted:
-            columns.append(self._step_scale_column())
-        self._table = np.column_stack(columns).astype(np.uint32)
-        factors = [*slopes, *model.of_kind("step_scale")]
-        spans = [layout.rows(part.term) for effect in factors for part in design.parts[effect.name]]
-        self._logs = np.array([(span.start, span.stop) for span in spans], np.intp).reshape(-1, 2)
+        for effect in step_scales:
+            self._column[effect] = len(columns)
+            columns.append(design.rating_rows(effect))
+        self._table = np.zeros((len(design.ratings), len(columns) + 1), np.uint32)
+        for number, column in enumerate(columns):
+            self._table[:, number] = column
+        self._spans = _spans(design, [*slopes, *step_scales]), _spans(design, [model.steps])
 
     def likelihood(
         self, group: NDArray[np.intp], effects: Collection[Effect], *, shared: bool = True
@@ -75,29 +69,19 @@ class Passes:
 
         Cores beyond the batches' own share the pass, unless told not to since groups write to the same rows.
         """
-        informative = np.flatnonzero((self._design.widths > 0) & (group >= 0))
-        order = informative[np.argsort(group[informative], kind="stable")]
-        bounds = np.searchsorted(group[order], np.arange(group.max() + 2))
+        table, extras = self._in_runs(group, effects)
         wanted = sum(1 << self._column[effect] for effect in effects)
-        extras = self._extras[order if self._needs_extras else order[:1]]
-        fixed = (
-            self._table[order],
-            extras,
-            wanted,
-            self._design.model.steps.centred,
-            self._logs,
-        )
-        shares = max(1, min(thread_count() // BATCHES if shared else 1, len(order) // _RATINGS_PER_THREAD))
-        edges = {
-            0,
-            len(bounds) - 1,
-            *np.searchsorted(bounds, np.arange(1, shares) * len(order) // shares).tolist(),
-        }
-        own, *others = [(first, bounds[first : last + 1]) for first, last in pairwise(sorted(edges))]
-        pool = ThreadPoolExecutor(BATCHES * len(others) or 1)
+        count = max(1, min(thread_count() // BATCHES if shared else 1, len(table) // _RATINGS_PER_THREAD))
+        ends = np.flatnonzero(table[:, -1] >= GROUP_ENDS) + 1
+        edges = {0, len(table), *ends[np.searchsorted(ends, np.arange(1, count) * len(table) // count)]}
+        fixed = wanted, self._design.model.steps.centred, *self._spans
+        own, *others = [
+            (table[first:last], extras[first:last], *fixed) for first, last in pairwise(sorted(edges))
+        ] or [(table, extras, *fixed)]
+        pool, kernel, scratch = ThreadPoolExecutor(BATCHES * len(others) or 1), self._evaluate, self._scratch
 
-        def evaluate_share(state: Rows, gradient: Rows, density: Rows, share: tuple[int, Any] = own) -> None:
-            self._evaluate(state, gradient, density, *share, *fixed, *self._scratch.arrays)
+        def evaluate_share(state: Rows, gradient: Rows, density: Rows, share: Any = own) -> None:
+            kernel(state, gradient, density, *share, *scratch.arrays)
 
         def evaluate(state: Rows, gradient: Rows, density: Rows) -> None:
             jobs = [pool.submit(evaluate_share, state, gradient, density, share) for share in others]
@@ -107,13 +91,25 @@ class Passes:
 
         return evaluate if others else evaluate_share
 
-    def _step_scale_column(self) -> NDArray[np.intp]:
+    def _in_runs(
+        self, group: NDArray[np.intp], effects: Collection[Effect]
+    ) -> tuple[NDArray[np.uint32], NDArray[np.float32]]:
+        """The table and extras in the order of the groups, with the end of each run and group marked."""
         design = self._design
-        step_scale = np.full(len(design.ratings), design.layout.one)
-        for effect in design.model.of_kind("step_scale"):
-            self._column[effect] = self._column[design.model.steps] + 3
-            step_scale = design.rating_rows(effect)
-        return step_scale
+        informative = np.flatnonzero((design.widths > 0) & (group >= 0))
+        order = informative[np.argsort(group[informative], kind="stable")]
+        keys = [design.rating_rows(effect) for effect in effects]
+        if design.model.steps in effects and design.model.link == "cumulative":
+            # Ratings of one category share thresholds. Sorting only nearby ones keeps their rows in the cache.
+            nearby = np.arange(len(order)) // _NEARBY
+            order = order[np.lexsort((design.category[order], nearby, group[order]))]
+            keys.append(design.category)
+        table, group = self._table[order], group[order]
+        for key in keys:
+            table[:-1, -1][np.diff(key[order]) != 0] = RUN_ENDS
+        last = np.diff(group, append=-1) != 0
+        table[last, -1] = GROUP_ENDS + group[last]
+        return table, self._extras[order if self._needs_extras else order[:0]]
 
     def _adjacent_columns(self) -> list[NDArray[np.intp]]:
         design = self._design
@@ -132,6 +128,13 @@ class Passes:
             columns.append(np.where(finite[category], first + knot[category], beyond))
             self._extras[:, 1 + side] = (position - knot)[category]
         return [*columns, first + design.widths // 2] if design.model.pivoted else columns
+
+
+def _spans(design: Design, effects: list[Effect]) -> NDArray[np.intp]:
+    """The first row of each of these effects' terms, the row after its last, and its width."""
+    terms = [part.term for effect in effects for part in design.parts[effect.name]]
+    spans = [(design.layout.rows(term).start, design.layout.rows(term).stop, term.width) for term in terms]
+    return np.array(spans, np.intp).reshape(-1, 3)
 
 
 def _repeats(design: Design) -> NDArray[np.intp] | int:

@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from llvmlite import binding as llvm
 from numba import njit
 from numba.core import caching, codegen, compiler, event, registry, types
 from numba.core.runtime.nrt import rtsys
@@ -41,7 +42,7 @@ def kernel(function: Function, variant: object = "") -> Function:
     Each `variant` of a closure gets a cache file of its own, so that two processes cannot mix them up.
     """
     function.__qualname__ = function.__name__ + re.sub(r"\W+", "_", str(variant))
-    options = {"nogil": True, "no_cfunc_wrapper": True, "pipeline_class": _KernelCompiler}
+    options = {"nogil": True, "_nrt": False, "no_cfunc_wrapper": True, "pipeline_class": _KernelCompiler}
     compiled = _compile(error_model="numpy", **options)(function)
     try:
         compiled._cache = _Cache(function)  # type: ignore[no-untyped-call]
@@ -105,8 +106,11 @@ class _KernelCode(codegen.JITCodeLibrary):
 
     def _optimize_final_module(self) -> None:
         """Numba's first round of passes serves to prune reference counts, and kernels allocate nothing."""
-        passes, builder = self._codegen._module_pass_manager()
-        passes.run(self._final_module, builder)
+        tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+        tuning.loop_interleaving = False
+        tuning.loop_vectorization = tuning.slp_vectorization = False
+        builder = llvm.create_pass_builder(self._codegen._tm, tuning)
+        builder.getModulePassManager().run(self._final_module, builder)
 
 
 class _InlineCode(_KernelCode):
@@ -122,6 +126,7 @@ class _KernelCompiler(compiler.Compiler):
     code: Any = _KernelCode
 
     def define_pipelines(self) -> Any:
+        self.state.flags.noalias = self.code is _KernelCode
         self.state.library = self.code(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
         self.state.library.enable_object_caching()
         (pipeline,) = super().define_pipelines()  # type: ignore[no-untyped-call]

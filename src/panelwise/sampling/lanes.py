@@ -139,12 +139,18 @@ def fit_polynomial(function: Any, degree: int, low: float, high: float) -> tuple
     return tuple(float(np.float32(coefficient)) for coefficient in fitted.coef[::-1])
 
 
-@inline
-def polynomial(x: Lanes, coefficients: tuple[float, ...]) -> Lanes:
-    result = splat(coefficients[0])
-    for power in range(1, len(coefficients)):
-        result = result * x + coefficients[power]
-    return result
+@intrinsic
+def polynomial(_: Any, x: Any, coefficients: Any) -> Any:
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        result, *rest = (
+            widen(context, builder, builder.extract_value(values[1], power), coefficient, FLOATS)
+            for power, coefficient in enumerate(coefficients)
+        )
+        for coefficient in rest:
+            result = call_llvm(builder, "llvm.fmuladd.v16f32", result.type, result, values[0], coefficient)
+        return result
+
+    return FLOATS(x, coefficients), emit
 
 
 _EXP2 = fit_polynomial(np.exp2, 5, -0.5, 0.5)
