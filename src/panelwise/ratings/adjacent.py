@@ -1,71 +1,96 @@
-"""The adjacent-category link for 16 chains, in stages that each rewrite a row for every category."""
+"""The adjacent-category link for 16 chains: a whole distribution, or the chance of the score that was given."""
 
 import numpy as np
 
 from panelwise.arrays import Integers
 from panelwise.sampling.kernels import inline
-from panelwise.sampling.lanes import Lanes, Rows, add_to, exp2_bounded, load, maximum, splat, store
+from panelwise.sampling.lanes import LN2, Lanes, Rows, add_to, exp2_bounded, load, maximum, minimum, splat, store
+from panelwise.sampling.matrices import column_mean
 
 Span = tuple[int, int, int]
 """The first step's row in the state, the number of steps, and the first category's row in the scratch."""
+# A score that is 2^100 times less likely than another is as good as impossible.
+_FAR = 100.0
+
+
+@inline
+def write_logits(
+    state: Rows, span: Span, centred: bool, location: Lanes, slope: Lanes, step_scale: Lanes, scratch: Rows
+) -> tuple[Lanes, Lanes]:
+    """Write each category's logit in base 2. Return the highest, and what centring took off the steps."""
+    first, count, row = span
+    middle = splat(0.0)
+    if centred:
+        for step in range(count):
+            middle += load(state, first + step)
+        middle *= 1 / count
+    rise, fall = slope * (1 / LN2) * (location + step_scale * middle), slope * (1 / LN2) * step_scale
+    running, highest = splat(0.0), splat(0.0)
+    store(scratch, row, 0.0)
+    for step in range(count):
+        running += rise - fall * load(state, first + step)
+        store(scratch, row + step + 1, running)
+        highest = maximum(running, highest)
+    return highest, middle
+
+
+@inline
+def write_odds(span: Span, highest: Lanes, scratch: Rows) -> Lanes:
+    """Turn the logits into relative chances, and return one over their sum."""
+    _, count, first_row = span
+    whole = splat(0.0)
+    for row in range(first_row, first_row + count + 1):
+        chance = exp2_bounded(maximum(load(scratch, row) - highest, -90.0))
+        store(scratch, row, chance)
+        whole += chance
+    return 1.0 / whole
 
 
 @inline
 def sum_steps(state: Rows, vectors: Integers, centred: bool, totals: Rows) -> None:
-    """Each row of `vectors` is a term's first row, the row after its last, and its width."""
+    """Write the total of the steps up to each category, from twice the vector's first row on.
+
+    Each row of `vectors` is a term's first row, the row after its last, and its width.
+    """
     for term in range(len(vectors)):
         count = vectors[term, 2]
         for first in range(vectors[term, 0], vectors[term, 1], count):
-            running, middle = splat(0.0), splat(0.0)
-            for row in range(first, first + count * centred):
-                middle += load(state, row) * (1 / count)
-            for row in range(first, first + count):
-                running += load(state, row) - middle
-                store(totals, row, running)
+            running, middle = splat(0.0), column_mean(state, first, 1, count) if centred else splat(0.0)
+            for step in range(count):
+                running += load(state, first + step) - middle
+                store(totals, 2 * first + step + 1, running)
 
 
 @inline
-def write_logits(totals: Rows, span: Span, rise: Lanes, fall: Lanes, scratch: Rows) -> Lanes:
-    """Write each category's logit in base 2, and return the highest."""
-    first, count, row = span
-    running, highest = splat(0.0), splat(0.0)
-    store(scratch, row, 0.0)
-    for step in range(count):
-        running += rise
-        logit = running - fall * load(totals, first + step)
-        store(scratch, row + step + 1, logit)
-        highest = maximum(logit, highest)
-    return highest
+def write_odds_against(
+    totals: Rows, span: Span, given: int, rise: Lanes, fall: Lanes, scratch: Rows
+) -> tuple[Lanes, Lanes, Lanes]:
+    """Write the other categories' odds against the given one. A step adds rise − fall × step to their log₂.
 
-
-@inline
-def write_odds(span: Span, category: int, highest: Lanes, scratch: Rows) -> tuple[Lanes, Lanes, Lanes]:
-    """Turn the logits into the relative chances of each category or a lower one.
-
-    Return the given category's probability, and how far it and its logit lie above their expected values.
+    Return the sum of all the odds, and their sums when weighted by the distance and by that log.
     """
-    _, count, first = span
-    given = load(scratch, first + category) - highest
-    whole, shortfalls, logits = splat(0.0), splat(0.0), splat(0.0)
-    for row in range(first, first + count + 1):
-        logit = maximum(load(scratch, row) - highest, -90.0)
-        chance = exp2_bounded(logit)
-        shortfalls += whole
-        whole += chance
-        logits += chance * logit
-        store(scratch, row, whole)
-    inverse = 1.0 / whole
-    surplus = shortfalls * inverse - (count - np.int64(category))
-    return exp2_bounded(maximum(given, -90.0)) * inverse, surplus, given - logits * inverse
+    first, count, row = span
+    whole, distances, logits, own = splat(1.0), splat(0.0), splat(0.0), load(totals, 2 * first + given)
+    for other in range(count):
+        category = other + (other >= given)
+        distance = splat(category - np.int64(given))
+        logit = rise * distance - fall * (load(totals, 2 * first + category) - own)
+        logit = minimum(maximum(logit, -_FAR), _FAR)
+        odds = exp2_bounded(logit)
+        store(scratch, row + other, odds)
+        whole, distances, logits = whole + odds, distances + odds * distance, logits + odds * logit
+    return whole, distances, logits
 
 
 @inline
 def add_step_gradients(
-    gradient: Rows, span: Span, category: int, shared: Lanes, factor: Lanes, scratch: Rows
+    gradient: Rows, span: Span, given: int, shared: Lanes, factor: Lanes, scratch: Rows
 ) -> None:
-    """`shared` is what centring gives to every step."""
+    """A step's gradient is `factor` times the odds of the categories on its far side, plus `shared`."""
     first, count, row = span
-    each = 1.0 / load(scratch, row + count)
+    below, every = splat(0.0), splat(0.0)
     for step in range(count):
-        change = shared + (1.0 if step >= category else 0.0) - each * load(scratch, row + step)
-        add_to(gradient, first + step, change * factor)
+        every += load(scratch, row + step)
+    for step in range(count):
+        before, below = below, below + load(scratch, row + step)
+        add_to(gradient, first + step, shared + factor * (-below if step < given else every - before))

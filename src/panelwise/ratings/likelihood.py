@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from panelwise.arrays import Integers
-from panelwise.ratings.adjacent import add_step_gradients, sum_steps, write_logits, write_odds
+from panelwise.ratings.adjacent import add_step_gradients, sum_steps, write_odds_against
 from panelwise.sampling.kernels import inline, kernel
 from panelwise.sampling.lanes import (
     LN2,
@@ -33,8 +33,9 @@ from panelwise.sampling.lanes import (
 )
 
 TILE = 24
-# What the tile holds of each rating. For the adjacent link, high is the top logit.
+# What the tile holds of each rating.
 _SLOPE, _LEAD, _EXCESS, _LOW, _HIGH, _LOW_ODDS, _HIGH_ODDS, TILE_ROWS = range(0, 8 * TILE, TILE)
+_WHOLE, _DISTANCES, _LOGITS = _LOW, _HIGH, _LOW_ODDS
 RUN_ENDS, GROUP_ENDS = 1, 2
 # Beyond 2^±36 a logistic curve is flat in float32, and three such factors still do not overflow.
 _FLAT = 36.0
@@ -60,8 +61,8 @@ def compiled(
     `GROUP_ENDS` plus the number of the group that ends there.
 
     `extras` 0 is the rating's weight and, if `robust`, `extras` 3 is a slope of its own. A robust pass is
-    also exact however far out a score lies. `derived` is scratch for the exponentials of the `logs` ranges
-    of rows, and for the running totals of the `vectors` of steps.
+    also exact however far out a score lies. `factors` is scratch for the exponentials of the `logs` ranges
+    of rows, and `totals` for the sums of the `vectors` of steps.
     """
     adjacent, smooth, steps = link == "adjacent", link == "smooth", locations + slopes
     pivoted = scaled and not adjacent
@@ -77,15 +78,16 @@ def compiled(
         centred: bool,
         logs: Integers,
         vectors: Integers,
-        derived: Rows,
+        factors: Rows,
+        totals: Rows,
         tile: Rows,
         odds: Rows,
     ) -> None:
         for term in range(len(logs)):
             for row in range(logs[term, 0], logs[term, 1]):
-                store(derived, row, exp(load(state, row)))
+                store(factors, row, exp(load(state, row)))
         if adjacent:
-            sum_steps(state, vectors, centred, derived)
+            sum_steps(state, vectors, centred, totals)
         # Multiplying, with the exponent kept apart, saves a logarithm for each rating.
         product, twos, excess, opened = splat(1.0), as_bits(splat(0.0)), splat(0.0), 0
         by_location = by_slope = by_scale = by_low = by_both = splat(0.0)
@@ -98,14 +100,17 @@ def compiled(
                 for column in range(1, locations):
                     location -= load(state, table[rating, column])
                 for column in range(locations, steps):
-                    slope *= load(derived, table[rating, column])
+                    slope *= load(factors, table[rating, column])
                 store(tile, _SLOPE + place, slope)
                 slope *= 1 / LN2
-                scale = load(derived, table[rating, steps + 3]) if scaled else splat(1.0)
+                scale = load(factors, table[rating, steps + 3]) if scaled else splat(1.0)
                 if adjacent:
                     span = table[rating, steps], table[rating, steps + 1], place * odds.shape[1]
-                    highest = write_logits(derived, span, slope * location, slope * scale, odds)
-                    store(tile, _HIGH + place, highest)
+                    given = table[rating, steps + 2]
+                    sums = write_odds_against(totals, span, given, slope * location, slope * scale, odds)
+                    store(tile, _WHOLE + place, sums[0])
+                    store(tile, _DISTANCES + place, sums[1])
+                    store(tile, _LOGITS + place, sums[2])
                 else:
                     low, high = load(state, table[rating, steps]), load(state, table[rating, steps + 1])
                     if smooth:
@@ -134,14 +139,15 @@ def compiled(
                 rating = np.uint64(start + place)
                 weight = extras[rating, 0] if weighted else np.float32(1.0)
                 slope = load(tile, _SLOPE + place) * weight
-                scale = load(derived, table[rating, steps + 3]) if scaled else splat(1.0)
+                scale = load(factors, table[rating, steps + 3]) if scaled else splat(1.0)
                 if adjacent:
-                    span = table[rating, steps], table[rating, steps + 1], place * odds.shape[1]
-                    category = table[rating, steps + 2]
-                    probability, along, steeper = write_odds(span, category, load(tile, _HIGH + place), odds)
+                    probability = 1.0 / load(tile, _WHOLE + place)
+                    along = -load(tile, _DISTANCES + place) * probability
+                    steeper = -load(tile, _LOGITS + place) * probability
                     if for_steps:
-                        shared = along * (centred / span[1])
-                        add_step_gradients(gradient, span, category, shared, slope * scale, odds)
+                        span = table[rating, steps], table[rating, steps + 1], place * odds.shape[1]
+                        shared, factor = along * slope * scale * (centred / span[1]), slope * scale * probability
+                        add_step_gradients(gradient, span, table[rating, steps + 2], shared, factor, odds)
                 else:
                     probability, along, steeper, lower = _cumulative(tile, place, beyond_locations)
                 probability = maximum(probability, _LEAST_PROBABILITY)

@@ -26,7 +26,8 @@ class _Scratch(threading.local):
     """Each thread's own working space."""
 
     def __init__(self, rows: int, categories: int) -> None:
-        self.arrays = zeros(rows), zeros(TILE_ROWS), zeros(TILE, categories)
+        # Pages of memory that are never written cost nothing.
+        self.arrays = zeros(rows), zeros(2 * rows), zeros(TILE_ROWS), zeros(TILE, categories)
 
 
 class Passes:
