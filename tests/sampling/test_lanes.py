@@ -43,7 +43,7 @@ def test_random_numbers_follow_their_distributions(shape):
 @kernel
 def draw_student_and_opposite(stream, shape, students, gammas):
     for row in range(len(students)):
-        store(students, row, random.student(stream, 2 * shape))
+        store(students, row, random.height_on_circle(stream, random.squared_radius(stream, 2 * shape)))
         store(gammas, row, random.gamma_opposite(stream, shape, load(gammas, row), 0.9))
 
 

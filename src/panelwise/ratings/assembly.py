@@ -21,14 +21,17 @@ _MANY_LEVELS, _FEW_UNBOUNDED = 1000, 0.1
 
 
 def assemble(design: Design, *, standardised: bool = True) -> Hierarchy:
-    passes, rescalings, together = Passes(design), _rescalings(design), _proposed_together(design)
+    passes, rescalings = Passes(design), _rescalings(design)
+    stretched = _poorly_measured(design, rescalings)
+    # The spreads' passes serve the first block too, and cost least if it holds what they stretch.
+    together = sorted(_proposed_together(design).items(), key=lambda block: -len({*block[1]} & {*stretched}))
     blocks = [
         Block(_groups(design, effects, levels), levels.counts(), passes.likelihood(levels.index, effects))
-        for levels, effects in together.items()
+        for levels, effects in together
     ]
     spreads = None
-    if stretched := _poorly_measured(design, rescalings):
-        whole, (levels, effects) = design.levels(()), next(iter(together.items()))
+    if stretched:
+        whole, (levels, effects) = design.levels(()), together[0]
         likelihood = passes.likelihood(levels.index, {*effects, *stretched}, shared=False)
         spreads = Block(_groups(design, stretched, whole), whole.counts(), likelihood)
     unbounded = list(_unbounded(design, passes))

@@ -42,6 +42,8 @@ _FLAT = 36.0
 # Beyond 2^±24 the log of its tail is a straight line.
 _STRAIGHT = 24.0
 _LEAST_PROBABILITY = 1e-30
+# Rounding must not close the gap between two thresholds.
+_JUST_UNDER_ONE = 1 - 5e-7
 _ONE_BITS = 0x3F800000
 
 
@@ -209,7 +211,7 @@ def _cumulative(tile: Rows, place: int, beyond_locations: int) -> tuple[Lanes, L
     """The probability, and its log's derivatives: by the logits' location, by their log scale in base 2, and
     against the lower one. One division serves them all."""
     low, high = load(tile, _LOW_ODDS + place), load(tile, _HIGH_ODDS + place)
-    gap, above_low, above_high = maximum(high - low, low * 1e-7), 1.0 + low, 1.0 + high
+    gap, above_low, above_high = high - low * _JUST_UNDER_ONE, 1.0 + low, 1.0 + high
     if not beyond_locations:
         shared = 1.0 / (above_low * above_high)
         return gap * shared, (low * high - 1.0) * shared, gap, gap

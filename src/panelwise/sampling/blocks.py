@@ -13,6 +13,8 @@ from panelwise.sampling.random import Stream
 # About what one observation tells of a parameter. Tuning soon replaces it.
 _FIRST_CURVATURE = 0.7
 _MANY_LEVELS = 15
+# So many levels, of up to so many parameters, earn a kernel for their own shape.
+_WORTH_COMPILING, _UNROLLED = 100, 8
 
 
 class Proposals:
@@ -21,12 +23,14 @@ class Proposals:
     def __init__(self, dimensions: Records, places: Integers, sizes: Integers) -> None:
         levels, size = len(places), len(dimensions)
         self.curvature = ((_FIRST_CURVATURE * sizes + 1)[:, None, None] * np.eye(size)).astype(np.float32)
-        self.update = langevin.compiled(size if size <= 2 and dimensions[0]["scalars"] == size else 0)
+        shape = size, int(dimensions[0]["scalars"]), bool(dimensions[0]["ordered"])
+        small = size <= 2 and shape[1] == size and levels > 1
+        self.update = langevin.compiled(shape if small or (size <= _UNROLLED and levels >= _WORTH_COMPILING) else None)
         self.secants = np.zeros((levels, 2, size, size))
-        steps = np.ones(levels, np.float32)
-        memory, work = zeros(levels, 2 + langevin.REMEMBERED * size), zeros(4 + size, size)
-        places = np.ascontiguousarray(places, np.uint32)
-        self.arguments = dimensions, places, self.curvature, steps, self.secants, memory, work
+        steps, places = np.ones(levels, np.float32), np.ascontiguousarray(places, np.uint32)
+        memory = zeros(levels, langevin.REMEMBERED + size), zeros(levels, size)
+        work = (zeros(rows * size) for rows in (langevin.CHUNK, 1, 1, 2, 1, size))
+        self.arguments = dimensions, places, self.curvature, steps, self.secants, *memory, *work
 
     def learn_curvature(self) -> None:
         """Solve H·(ΣΔxΔxᵀ)·H = ΣΔgΔgᵀ, which is exact for a normal conditional and always positive."""
@@ -118,9 +122,9 @@ def _dimensions(layout: Layout, terms: list[Term], unit: int) -> Records:
         for element in range(term.width):
             is_gap = term.ordered and term.width > 1 and len(dimensions) != (scalars + size) // 2
             unitless = term.logarithmic or is_gap
-            own_unit, slope = (layout.one, []) if unitless else (unit, slopes)
+            own_unit, sharpened = (layout.one, False) if unitless else (unit, bool(slopes))
             precision = record["precision"] + element * (term.width + term.isotropic)
             own = (record[name] - record["stride"] * record["first"] for name in ("offsets", "weights"))
             rows = record["mean"] + element, precision, *own, record["stride"], record["mixture"], own_unit
-            dimensions.append((*rows, scalars, ordered, slope[0] if slope else langevin.NO_SLOPE))
+            dimensions.append((*rows, scalars, ordered, slopes[0] if slopes else 0, sharpened))
     return np.array(dimensions, langevin.DIMENSION)

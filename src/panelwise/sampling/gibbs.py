@@ -1,7 +1,5 @@
 """Metropolis-Hastings within Gibbs for a `Hierarchy`, 16 chains at a time."""
 
-from itertools import chain
-
 import numpy as np
 
 from panelwise.sampling.blocks import Update, block_proposals
@@ -74,11 +72,11 @@ class Gibbs:
     def warm_up(self, sweep: int, sweeps: int) -> None:
         self._sweep(CLIMBING if self._sweeps < _CLIMB else TUNING, 1.0)
         if sweep + 1 in {2, 5, 10, _CLIMB + 6, sweeps * 2 // 5, sweeps * 4 // 5}:
-            spreads = self._spreads.proposals if self._spreads and self._sweeps > _CLIMB else []
-            for proposals in chain(
-                spreads, *(update.proposals for update in self._updates + self._unbounded)
-            ):
-                proposals.learn_curvature()
+            for update in self._updates + self._unbounded:
+                for proposals in update.proposals:
+                    proposals.learn_curvature()
+            if self._spreads and self._sweeps > _CLIMB:
+                self._spreads.learn()
 
     def sweep(self) -> None:
         self._sweep(SAMPLING, 1.0 if self._sweeps % _CAUTIOUS_EVERY else _CAUTION)

@@ -175,6 +175,12 @@ def exp(x: Lanes) -> Lanes:
 
 
 @inline
+def expm1(x: Lanes) -> Lanes:
+    """exp(x) − 1, which stays accurate near 0."""
+    return where(absolute(x) < 0.05, x + x * x * (1 / 2 + x * (1 / 6 + x * (1 / 24))), exp(x) - 1.0)
+
+
+@inline
 def log(x: Lanes) -> Lanes:
     """The natural logarithm of a positive number; about −88 at 0."""
     offset = as_bits(x) - _SQRT_HALF_BITS

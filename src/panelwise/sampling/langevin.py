@@ -41,7 +41,7 @@ from panelwise.sampling.lanes import (
 )
 from panelwise.sampling.matrices import cholesky, solve_lower, solve_upper
 from panelwise.sampling.priors import OUTLIER_RATIO
-from panelwise.sampling.random import Stream, student, uniform
+from panelwise.sampling.random import Stream, height_on_circle, squared_radius, uniform
 
 SAMPLING, TUNING, CLIMBING = range(3)
 STEPPING, LEAPING, SWITCHING = range(3)
@@ -63,21 +63,24 @@ DIMENSION = np.dtype(
         ("scalars", np.int64),
         ("ordered", np.int64),
         ("slope", np.int64),
+        ("sharpened", np.int64),
     ]
 )
-"""The state's rows for a dimension's prior and its unit's precision, the level's make-up, and which of the
-level's dimensions, if any, is a log slope that sharpens this one. A level's own offset and weight lie
+"""The state's rows for a dimension's prior and its unit's precision, the level's make-up, which of the
+level's dimensions, if any, is a log slope, and whether that sharpens this one. A level's own offset and weight lie
 `stride` times its row beyond the rows given here."""
-NO_SLOPE = -1
 
-# What `memory` holds of each dimension between the two halves of an update, after two rows for the level.
-_OLD, _STEP, _FORCE = range(3)
-REMEMBERED = 3
+# What `memory` holds of a level between the two halves of an update. Its old values follow.
+_TWOS, _HEIGHT, _SPARSENESS, REMEMBERED = range(4)
+CHUNK = 32
+"""Noise is drawn for this many levels at a time, since it comes faster from a loop of its own."""
 _TARGET_ACCEPTANCE = 0.7
 _LONGEST_STEP, _LONGEST_WIDE_STEP = 1.6, 1.3
-# Degrees of freedom of the noise. With normal noise the way back from a skewed conditional's tail is so
-# improbable that, of thousands of small levels, some chain is always stranded in one.
-_HEAVY_TAILS, _NEARLY_NORMAL = 5.0, 300.0
+# Degrees of freedom of a small level's noise. With normal noise the way back from a skewed conditional's tail
+# is so improbable that, of thousands of small levels, some chain is always stranded in one.
+_DEGREES = 5.0
+# A logistic curve that is twice as steep measures a location less than twice as well.
+_SHARPENING = 0.6
 # In standard deviations. Without it, a chain in a steep tail overshoots and is rejected for ever.
 _STRONGEST_PULL = 4.0
 # In warm-up, where one wild proposal's gradient would swamp the curvature that is being learned.
@@ -86,18 +89,19 @@ _SMALLEST_GAP, _NO_UNIT = 1e-6, 1e-30
 
 
 @cache
-def compiled(scalars_only: int) -> Callable[..., None]:
-    """The update for levels of just this many scalars, whose loops then unroll, or with 0 for any level."""
+def compiled(shape: Shape | None) -> Callable[..., None]:
+    """The update for levels of just this shape, whose loops then unroll, or with None for any level."""
+    size, scalars, ordered = shape or (0, 0, False)
 
     def update(*arguments: Any) -> None:
-        _update(scalars_only, *arguments)
+        _update((size, scalars, ordered), *arguments)
 
-    return kernel(update, variant=scalars_only)
+    return kernel(update, variant=shape)
 
 
 @inline
 def _update(
-    scalars_only: int,
+    fixed: Shape,
     proposing: bool,
     phase: int,
     caution: float,
@@ -112,34 +116,46 @@ def _update(
     steps: NDArray[np.float32],
     secants: NDArray[np.float64],
     memory: Rows,
-    work: Rows,
+    forces: Rows,
+    noises: Rows,
+    force: Rows,
+    pull: Rows,
+    units: Rows,
+    step: Rows,
+    factor: Rows,
 ) -> None:
     """Put a proposal in the state or, once the likelihood has been evaluated there, keep or undo it.
 
-    Each row of `places` holds a level's rows in the state, and then its group.
+    Each row of `places` holds a level's rows in the state, and then its group. `_SPARSENESS` is one over the
+    proposal's density, but for the part whose log has been taken off `_HEIGHT`.
     """
-    size = scalars_only or len(dimensions)
-    shape = size, scalars_only or dimensions[0].scalars, scalars_only == 0 and dimensions[0].ordered != 0
-    force, pull, units, common_units, factor = work[0], work[1], work[2], work[3], work[4:]
-    degrees = _HEAVY_TAILS if size <= 2 and len(places) > 1 else _NEARLY_NORMAL
+    shape = fixed if fixed[0] else (len(dimensions), dimensions[0].scalars, dimensions[0].ordered != 0)
+    size = shape[0]
+    degrees = _DEGREES if size <= 2 and (fixed[0] > 0 or len(places) > 1) else 11.0 if fixed[0] else 0.0
     longest = _LONGEST_STEP if size <= 2 else _LONGEST_WIDE_STEP
     sharpened = switching = False
     for dimension in range(size):
-        store(common_units, dimension, sqrt(load(state, dimensions[dimension].unit)))
-        sharpened |= size > 1 and dimensions[dimension].slope != NO_SLOPE
+        store(units, size + dimension, sqrt(load(state, dimensions[dimension].unit)))
+        sharpened |= size > 1 and dimensions[dimension].sharpened != 0
         switching |= move == SWITCHING and dimensions[dimension].stride != 0
-    for level in range(len(places)):
+    strongest = splat(1e30 if phase == CLIMBING or switching else _STRONGEST_PULL)
+    for number in range(len(places)):
+        level = np.uint64(number)
+        if proposing and number % CHUNK == 0:
+            _draw_noise(stream, degrees, phase, min(CHUNK, len(places) - number) * size, noises)
         rows, kept, group = places[level], memory[level], places[level, size]
-        height = load(density, 2 * group + 1) + _take_gradient(
-            state, gradient, shape, dimensions, rows, force, pull
-        )
-        twos = load(density, 2 * group)
+        height = load(density, 2 * group + 1)
+        height += _take_gradient(state, gradient, shape, dimensions, rows, force, pull)
         if switching:
             height += _switch(state, size, dimensions, rows, pull)
+        sharpness = splat(1.0)
+        if sharpened:
+            slope = dimensions[0].slope
+            sharpness = exp((load(state, rows[slope]) - load(state, dimensions[slope].mean)) * _SHARPENING)
         for dimension in range(size):
-            unit, slope = load(common_units, dimension), dimensions[dimension].slope
-            if sharpened and slope != NO_SLOPE:
-                unit *= exp(load(state, rows[slope]) - load(state, dimensions[slope].mean))
+            unit = load(units, size + dimension)
+            if sharpened and dimensions[dimension].sharpened:
+                unit *= sharpness
             if move == LEAPING and dimensions[dimension].stride:
                 outlier = load(state, dimensions[dimension].weight + np.int64(rows[dimension])) < 1.0
                 unit = where(outlier, 0.0, unit)
@@ -147,52 +163,71 @@ def _update(
             store(units, dimension, unit)
         _factorise(state, shape, dimensions, rows, curvature[level], units, factor)
         solve_lower(factor, pull, size)
-        step = 1.0 if switching else steps[level] * caution
-        noise_scale = np.sqrt(step * (2 - step))
-        strongest = 1e30 if phase == CLIMBING or switching else _STRONGEST_PULL
-        wildest = 1e30 if phase == SAMPLING else _WILDEST_TRIAL
-        surprise = splat(0.0)
+        if not proposing:
+            _step_taken(state, shape, rows, kept, step)
+        length = np.float32(1.0) if switching else steps[level] * np.float32(caution)
+        spread, sparseness, surprise = np.sqrt(length * (np.float32(2.0) - length)), splat(1.0), splat(0.0)
         for dimension in range(size):
             drift = load(pull, dimension)
             # A leap is an independent draw, since an overshoot would land on the wrong side.
             leaps = load(units, dimension) < _NO_UNIT
-            drift = where(leaps, drift, step * minimum(maximum(drift, -strongest), strongest))
+            drift = where(leaps, drift, length * minimum(maximum(drift, -strongest), strongest))
             if proposing:
-                noise = minimum(maximum(student(stream, degrees), -wildest), wildest)
+                noise = load(noises, number % CHUNK * size + dimension)
                 outward = where(drift < 0.0, absolute(noise), -absolute(noise))
-                store(pull, dimension, drift + where(leaps, outward, noise_scale * noise))
+                store(step, dimension, drift + where(leaps, outward, spread * noise))
             else:
-                noise = _whitened_step(factor, kept, size, dimension) + drift
-                noise *= where(leaps, 1.0, 1 / noise_scale)
-            surprise += (degrees + 1) / 2 * log(1.0 + noise * noise * (1 / degrees))
-            if sharpened or switching:
-                surprise += log(load(factor, dimension * (size + 1)))
+                noise = _whitened(factor, step, size, dimension) + drift
+                noise *= where(leaps, 1.0, np.float32(1.0) / spread)
+            sparseness *= load(factor, dimension * (size + 1))
+            if degrees:
+                tail = 1.0 + noise * noise * (1 / degrees)
+                tail *= tail * tail
+                sparseness *= tail if degrees == _DEGREES else tail * tail
+            else:
+                surprise += 0.5 * noise * noise
+            if dimension % 4 == 3:
+                surprise, sparseness = surprise + log(sparseness), splat(1.0)
         if phase == CLIMBING:
             # Far from the posterior the way back is improbable, so the first sweeps only ask for a gain.
-            surprise = splat(size + 2.0 if proposing else 0.0)
+            surprise, sparseness = splat(size + 2.0 if proposing else 0.0), splat(1.0)
         if proposing:
-            store(kept, 0, twos)
-            store(kept, 1, height - surprise)
-            solve_upper(factor, pull, size)
-            _take_step(state, phase, shape, rows, force, pull, units, kept)
+            store(kept, _TWOS, load(density, 2 * group))
+            store(kept, _HEIGHT, height - surprise)
+            store(kept, _SPARSENESS, sparseness)
+            solve_upper(factor, step, size)
+            if phase != SAMPLING:
+                for dimension in range(size):
+                    farthest = (0.7 if phase == CLIMBING else 1e30) / load(units, dimension)
+                    store(step, dimension, minimum(maximum(load(step, dimension), -farthest), farthest))
+                    store(forces, number * size + dimension, load(force, dimension))
+            _take_step(state, shape, rows, step, kept)
             continue
-        log_ratio = signed_value(as_bits(twos) - as_bits(load(kept, 0))) * LN2 + (
-            height - surprise - load(kept, 1)
-        )
-        accepted = log(uniform(stream)) < log_ratio
+        twos = signed_value(as_bits(load(density, 2 * group)) - as_bits(load(kept, _TWOS)))
+        ratio = exp(twos * LN2 + (height - surprise - load(kept, _HEIGHT))) * load(kept, _SPARSENESS)
+        accepted = uniform(stream) * sparseness < ratio
         for dimension in range(size):
             row = rows[dimension]
-            store(state, row, where(accepted, load(state, row), load(kept, 2 + _OLD * size + dimension)))
+            store(state, row, where(accepted, load(state, row), load(kept, REMEMBERED + dimension)))
             if switching and dimensions[dimension].stride:
                 # It has been switched twice, there and back.
                 own = dimensions[dimension].weight + np.int64(row)
                 store(state, own, where(accepted, _other_weight(load(state, own)), load(state, own)))
         if phase != SAMPLING:
-            chance = minimum(exp(log_ratio), 1.0)
-            _add_secants(secants[level], chance, force, pull, units, kept)
+            chance = minimum(maximum(ratio / sparseness, 0.0), 1.0)
+            _add_secants(secants[level], size, chance, force, forces[level], step, units)
             ceiling = 1.0 if phase == CLIMBING else longest
-            step = steps[level] * (1 + 0.4 * (total(chance) / WIDTH - _TARGET_ACCEPTANCE))
-            steps[level] = ceiling if step > ceiling else step if step > 0.01 else 0.01
+            tuned = steps[level] * (1 + 0.4 * (total(chance) / WIDTH - _TARGET_ACCEPTANCE))
+            steps[level] = ceiling if tuned > ceiling else tuned if tuned > 0.01 else 0.01
+
+
+@inline
+def _draw_noise(stream: Stream, degrees: float, phase: int, count: int, noises: Rows) -> None:
+    for row in range(count):
+        store(noises, row, squared_radius(stream, degrees))
+    wildest = 1e30 if phase == SAMPLING else _WILDEST_TRIAL
+    for row in range(count):
+        store(noises, row, minimum(maximum(height_on_circle(stream, load(noises, row)), -wildest), wildest))
 
 
 @inline
@@ -220,17 +255,10 @@ def _take_gradient(
         store(pull, dimension, slope + restoring)
         store(force, dimension, slope if dimension < scalars else slope + restoring)
     if ordered:
-        middle = (scalars + size) // 2
-        for place in range(size - scalars - 1):
-            # From each end inward, since a gap carries every element beyond it.
-            dimension, side = (
-                (scalars + place, -1)
-                if scalars + place < middle
-                else (size - 1 - (scalars + place - middle), 1)
-            )
-            gap = maximum(
-                (load(state, rows[dimension]) - load(state, rows[dimension - side])) * side, _SMALLEST_GAP
-            )
+        # From each end inward, since a gap carries every element beyond it.
+        for place in range(size - scalars - 2, -1, -1):
+            dimension, side = _outward(shape, place)
+            gap = _gap(state, np.int64(rows[dimension]), np.int64(rows[dimension - side]), side)
             height += log(gap)
             add_to(force, dimension - side, load(force, dimension))
             store(force, dimension, load(force, dimension) * gap * side + 1.0)
@@ -277,60 +305,59 @@ def _factorise(
 
 
 @inline
-def _whitened_step(factor: Rows, kept: Rows, size: int, dimension: int) -> Lanes:
-    """One element of Lᵀ times the step that was taken."""
-    steps = 2 + _STEP * size
-    result = load(kept, steps + dimension) / load(factor, dimension * (size + 1))
+def _whitened(factor: Rows, step: Rows, size: int, dimension: int) -> Lanes:
+    """One element of Lᵀ times the step."""
+    result = load(step, dimension) / load(factor, dimension * (size + 1))
     for row in range(dimension + 1, size):
-        result += load(factor, row * size + dimension) * load(kept, steps + row)
+        result += load(factor, row * size + dimension) * load(step, row)
     return result
 
 
 @inline
-def _take_step(
-    state: Rows,
-    phase: int,
-    shape: Shape,
-    rows: Integers,
-    force: Rows,
-    step: Rows,
-    units: Rows,
-    kept: Rows,
-) -> None:
-    size, scalars, ordered = shape
-    for dimension in range(size):
-        if phase != SAMPLING:
-            longest = (0.7 if phase == CLIMBING else 1e30) / load(units, dimension)
-            store(step, dimension, minimum(maximum(load(step, dimension), -longest), longest))
-            store(kept, 2 + _FORCE * size + dimension, load(force, dimension))
-        store(kept, 2 + _STEP * size + dimension, load(step, dimension))
-        store(kept, 2 + _OLD * size + dimension, load(state, rows[dimension]))
-        add_to(state, rows[dimension], load(step, dimension))
-    if ordered:
-        middle = (scalars + size) // 2
-        for place in range(size - scalars - 1):
-            dimension, side = (
-                (middle - 1 - place, -1) if scalars + place < middle else (scalars + place + 1, 1)
-            )
-            old = 2 + _OLD * size + dimension
-            gap = maximum((load(kept, old) - load(kept, old - side)) * side, _SMALLEST_GAP)
-            store(
-                state,
-                rows[dimension],
-                load(state, rows[dimension - side]) + gap * exp(load(step, dimension)) * side,
-            )
+def _outward(shape: Shape, place: int) -> tuple[int, int]:
+    """The dimension of a vector's gap number `place`, counted from the middle, and its side: -1 or 1."""
+    size, scalars, _ = shape
+    middle = (scalars + size) // 2
+    return (middle - 1 - place, -1) if scalars + place < middle else (scalars + place + 1, 1)
 
 
 @inline
-def _add_secants(secants: Any, chance: Lanes, force: Rows, step: Rows, units: Rows, kept: Rows) -> None:
+def _gap(values: Rows, outer: int, inner: int, side: int) -> Lanes:
+    return maximum((load(values, outer) - load(values, inner)) * side, _SMALLEST_GAP)
+
+
+@inline
+def _take_step(state: Rows, shape: Shape, rows: Integers, step: Rows, kept: Rows) -> None:
+    size, scalars, ordered = shape
+    for dimension in range(size):
+        store(kept, REMEMBERED + dimension, load(state, rows[dimension]))
+        add_to(state, rows[dimension], load(step, dimension))
+    for place in range((size - scalars - 1) * ordered):
+        dimension, side = _outward(shape, place)
+        gap = _gap(kept, REMEMBERED + dimension, REMEMBERED + dimension - side, side)
+        store(state, rows[dimension], load(state, rows[dimension - side]) + gap * exp(load(step, dimension)) * side)
+
+
+@inline
+def _step_taken(state: Rows, shape: Shape, rows: Integers, kept: Rows, step: Rows) -> None:
+    size, scalars, ordered = shape
+    for dimension in range(size):
+        store(step, dimension, load(state, rows[dimension]) - load(kept, REMEMBERED + dimension))
+    for place in range((size - scalars - 1) * ordered):
+        dimension, side = _outward(shape, place)
+        old = _gap(kept, REMEMBERED + dimension, REMEMBERED + dimension - side, side)
+        store(step, dimension, log(_gap(state, np.int64(rows[dimension]), np.int64(rows[dimension - side]), side) / old))
+
+
+@inline
+def _add_secants(secants: Any, size: int, chance: Lanes, force: Rows, old_force: Rows, step: Rows, units: Rows) -> None:
     """Record how far the proposal went and how much the gradient changed: their ratio is the curvature."""
-    size = secants.shape[1]
     weight = chance + 0.02
     for row in range(size):
-        change = (load(force, row) - load(kept, 2 + _FORCE * size + row)) / load(units, row)
+        change = (load(force, row) - load(old_force, row)) / load(units, row)
         weight = where(absolute(change) < 1e12, weight, 0.0)
         store(force, row, where(weight > 0.0, change, 0.0))
-        store(step, row, where(weight > 0.0, load(kept, 2 + _STEP * size + row) * load(units, row), 0.0))
+        store(step, row, where(weight > 0.0, load(step, row) * load(units, row), 0.0))
     for row in range(size):
         for column in range(row + 1):
             secants[0, row, column] += total(weight * load(step, row) * load(step, column))

@@ -53,22 +53,21 @@ def uniform(stream: Stream) -> Lanes:
 
 @inline
 def normal(stream: Stream) -> Lanes:
-    """Standard normal, by Box and Muller's method."""
-    angle = uniform(stream) - 0.5
-    return _height(-2.0 * log(uniform(stream)), angle)
+    return height_on_circle(stream, squared_radius(stream, 0.0))
 
 
 @inline
-def student(stream: Stream, degrees: float) -> Lanes:
-    """Student's t, by Bailey's method."""
-    angle, square = uniform(stream) - 0.5, (exp(log(uniform(stream)) * (-2 / degrees)) - 1.0) * degrees
-    return _height(maximum(square, 0.0), angle)
+def squared_radius(stream: Stream, degrees: float) -> Lanes:
+    """Half of Bailey's method for Student's t or, with 0 degrees, of Box and Muller's for the normal."""
+    square = -2.0 * log(uniform(stream))
+    return maximum(exp(square * (1 / degrees)) - 1.0, 0.0) * degrees if degrees else square
 
 
 @inline
-def _height(squared_radius: Lanes, angle: Lanes) -> Lanes:
-    """Of a point on a circle. The angle is in half turns, within ±1/2."""
-    return sqrt(squared_radius) * angle * polynomial(angle * angle, _SINE_OVER_X)
+def height_on_circle(stream: Stream, square: Lanes) -> Lanes:
+    """The other half: the height of a random point at that squared radius."""
+    half_turns = uniform(stream) - 0.5
+    return sqrt(square) * half_turns * polynomial(half_turns * half_turns, _SINE_OVER_X)
 
 
 @inline

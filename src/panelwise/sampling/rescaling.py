@@ -4,7 +4,7 @@ from typing import Any
 
 from panelwise.sampling.hierarchy import Records
 from panelwise.sampling.kernels import inline, kernel
-from panelwise.sampling.lanes import Lanes, Rows, absolute, add_to, exp, load, log, splat, sqrt, store, where
+from panelwise.sampling.lanes import Lanes, Rows, add_to, exp, expm1, load, log, splat, sqrt, store, where
 from panelwise.sampling.matrices import column_mean, cross_product
 from panelwise.sampling.random import Stream, normal, uniform
 
@@ -62,11 +62,6 @@ def _multiply(state: Rows, first: int, count: int, factor: Lanes) -> None:
 
 
 @inline
-def _expm1(x: Lanes) -> Lanes:
-    return where(absolute(x) < 0.05, x + x * x * (1 / 2 + x * (1 / 6 + x * (1 / 24))), exp(x) - 1.0)
-
-
-@inline
 def _draw_change(state: Rows, terms: Records, pivoted: bool, stream: Stream, powers: Rows) -> Lanes:
     """Metropolis steps on t, the log of the stretch.
 
@@ -98,7 +93,7 @@ def _draw_change(state: Rows, terms: Records, pivoted: bool, stream: Stream, pow
         trial = change + step * normal(stream)
         trial_height = trial * (linear - 0.5 * curvature * trial)
         for power in range(5):
-            trial_height += load(powers, power) * _expm1(trial * (power - 2))
+            trial_height += load(powers, power) * expm1(trial * (power - 2))
         accepted = log(uniform(stream)) < trial_height - height
         change, height = where(accepted, trial, change), where(accepted, trial_height, height)
     return change

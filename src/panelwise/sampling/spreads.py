@@ -2,6 +2,10 @@
 
 Where each level has few observations, the levels and their prior hold each other in place. Alternating this
 update with the conjugate one frees them (Yu and Meng's interweaving).
+
+A level follows its SD only as far as its observations let it. In prior SDs, let it lie at z, with posterior
+mean d and variance w. As the log of the SD grows by t, dz/dt = w·d − (1 − w)·z keeps a normal posterior's
+quantiles, so the SD moves almost as if the levels were integrated out. Warm-up learns d and w.
 """
 
 import weakref
@@ -10,27 +14,39 @@ from typing import Any
 
 import numpy as np
 
+from panelwise.arrays import Floats
 from panelwise.sampling import langevin
 from panelwise.sampling.blocks import Proposals, Update
 from panelwise.sampling.conjugate import set_shared_variance
 from panelwise.sampling.hierarchy import Block, Layout, Records, Term
-from panelwise.sampling.kernels import kernel
+from panelwise.sampling.kernels import inline, kernel
 from panelwise.sampling.lanes import (
     LN2,
+    WIDTH,
+    Lanes,
     Rows,
     absolute,
     add_to,
     as_bits,
     exp,
+    expm1,
     load,
     signed_value,
     splat,
+    sqrt,
     store,
+    total,
     where,
     zeros,
 )
-from panelwise.sampling.matrices import column_mean, cross_product
+from panelwise.sampling.langevin import SAMPLING
+from panelwise.sampling.priors import OUTLIER_RATIO
 from panelwise.sampling.random import Stream
+
+
+# The columns of `paths`: 1 − w, and the z that the flow leaves in place.
+_RATE, _REST = range(2)
+_LEAST_RATE = 0.01
 
 
 class SpreadUpdate:
@@ -47,63 +63,80 @@ class SpreadUpdate:
         self._likelihood, self._density = block.likelihood, following.density
         self._terms, self._theirs = layout.records(block.groups), layout.records(theirs)
         self._only_ours = layout.records(term for term in block.groups if term not in theirs)
-        self._new_gradient, self._new_density = zeros(layout.size), zeros(len(self._density), 2)
+        self._new_gradient, self._new_density = zeros(layout.reported), zeros(len(self._density), 2)
+        self._paths, self._moments = np.zeros((layout.reported, 2), np.float32), np.zeros((layout.reported, 5))
         # Three more rows follow: 0 gives a flat prior, 1 is the stretches' unit, and the last the slides'.
         self._stretch, self._slope, self._applied = zeros(size + 3), zeros(size), zeros(size)
-        self._stretch[-2] = 1
-        flat = [
-            (
-                size,
-                size,
-                size,
-                size + 1,
-                0,
-                size,
-                size + 1 + (row >= stretches),
-                size,
-                False,
-                langevin.NO_SLOPE,
-            )
-            for row in range(size)
-        ]
-        dimensions, places = np.array(flat, langevin.DIMENSION), np.array([[*range(size), 0]])
-        self.proposals = [Proposals(dimensions, places, block.sizes // 4)]
+        self._stretch[-2], self._whole = 1, zeros(1, 2)
+        dimensions = np.zeros(size, langevin.DIMENSION)
+        for field in ("mean", "precision", "offset", "scalars"):
+            dimensions[field] = size
+        dimensions["weight"], dimensions["unit"] = size + 1, size + 1 + (np.arange(size) >= stretches)
+        self._proposals = Proposals(dimensions, np.array([[*range(size), 0]]), block.sizes // 4)
         # A cycle of references would keep a large table's state in memory long after its run.
         weak: Any = weakref.proxy(self)
-        self._update = Update(self.proposals, 1, partial(SpreadUpdate._evaluate, weak), stream)
+        self._update = Update([self._proposals], 1, partial(SpreadUpdate._evaluate, weak), stream)
 
     def __call__(self, state: Rows, gradient: Rows, phase: int, caution: float) -> None:
-        self._state, self._gradient, self._moved = state, gradient, False
+        self._state, self._gradient, self._moved, self._tuning = state, gradient, False, phase != SAMPLING
         self._stretch[-1] = state[self._unit]
         self._update(self._stretch, self._slope, phase, caution)
         passes = gradient, self._new_gradient, self._density, self._new_density
         _hand_over(self._stretch, self._theirs, self._only_ours, *passes)
-        _stretch_terms(state, self._terms, self._stretch, self._applied, True)
+        _stretch_terms(state, self._terms, self._paths, self._stretch, self._applied, self._whole, True)
+
+    def learn(self) -> None:
+        """Learn the proposals' curvature, and the levels' paths, from the warm-up so far."""
+        self._proposals.learn_curvature()
+        z, g, zz, zg = self._moments[:, 1:].T / np.maximum(self._moments[:, 0], 1)
+        # With the likelihood's gradient g, these are exact for a normal posterior after any number of draws.
+        information = np.maximum(z * g - zg, 0) / np.maximum(zz - z * z, 1e-12)
+        rate = np.maximum(information / (1 + information), _LEAST_RATE)
+        mean = rate * z + (1 - rate) * g
+        self._paths[:, _RATE], self._paths[:, _REST] = rate, (1 - rate) * mean / rate
+        self._moments *= 0.3
 
     def _evaluate(self, stretch: Rows, slope: Rows, whole: Rows) -> None:
-        gradient, density = self._gradient, self._density
+        state, gradient, density = self._state, self._gradient, self._density
+        whole[:] = 0
         if self._moved:
             gradient, density = self._new_gradient, self._new_density
-            _stretch_terms(self._state, self._terms, stretch, self._applied, False)
+            _stretch_terms(state, self._terms, self._paths, stretch, self._applied, whole, False)
+        self._likelihood(state, gradient, density)
+        learning = self._moments if self._tuning and not self._moved else self._moments[:0]
+        _collect(state, gradient, density, self._density, self._terms, self._paths, learning, stretch, slope, whole)
         self._moved = True
-        self._likelihood(self._state, gradient, density)
-        _collect(self._state, gradient, density, self._density, self._terms, stretch, slope, whole)
+
+
+@inline
+def _prior_sd(state: Rows, term: Any, level: int, sd: Lanes) -> Lanes:
+    return where(load(state, term.weights + level * term.stride) < 1.0, sd * OUTLIER_RATIO, sd)
 
 
 @kernel
-def _stretch_terms(state: Rows, terms: Records, stretch: Rows, applied: Rows, final: bool) -> None:
+def _stretch_terms(
+    state: Rows, terms: Records, paths: Rows, stretch: Rows, applied: Rows, whole: Rows, final: bool
+) -> None:
+    """Move from the `applied` stretch to this one, and add the change in the levels' log prior to `whole`."""
     slide = len(terms)
     for index in range(len(terms)):
         term = terms[index]
-        factor = exp(load(stretch, index) - load(applied, index))
+        change, sd = load(stretch, index) - load(applied, index), sqrt(load(state, term.covariance))
+        factor = exp(change)
         for column in range(term.width):
-            mean = load(state, term.mean + column)
+            mean, gain = load(state, term.mean + column), splat(0.0)
             if term.width > 1 and term.learns_mean:
                 add_to(state, term.mean + column, load(stretch, slide) - load(applied, slide))
                 slide += 1
             moved = load(state, term.mean + column)
-            for row in range(term.first + column, term.mean, term.width):
-                store(state, row, moved + (load(state, row) - mean) * factor)
+            for level in range(term.levels):
+                row, own = np.uint64(term.first + level * term.width + column), _prior_sd(state, term, level, sd)
+                offset = load(state, term.offsets + level * term.stride)
+                old, log_slope = (load(state, row) - mean - offset) / own, change * -paths[row, _RATE]
+                step = (old - paths[row, _REST]) * expm1(log_slope)
+                store(state, row, moved + (offset + (old + step) * own) * factor)
+                gain += log_slope - step * (old + 0.5 * step)
+            add_to(whole, 1, gain)
         for row in range(term.offsets, term.offsets + term.levels * term.stride):
             store(state, row, load(state, row) * factor)
         set_shared_variance(state, term, load(state, term.covariance) * factor * factor)
@@ -120,30 +153,43 @@ def _collect(
     density: Rows,
     before: Rows,
     terms: Records,
+    paths: Rows,
+    moments: Floats,
     stretch: Rows,
     slope: Rows,
     whole: Rows,
 ) -> None:
-    """The stretches' gradient, and the change in log density since `before`, hyperpriors included."""
+    """The stretches' gradient, and the change in log likelihood since `before`, with the log hyperpriors."""
     height, slide = splat(0.0), len(terms)
     for row in range(0, 2 * len(density), 2):
         twos = signed_value(as_bits(load(density, row)) - as_bits(load(before, row)))
         height += twos * LN2 + (load(density, row + 1) - load(before, row + 1))
     for index in range(len(terms)):
         term = terms[index]
-        push = load(state, term.precision) * term.scatter
-        for first in range(term.first, term.first + term.width):
-            mean = load(state, term.mean + first - term.first)
-            along = cross_product(gradient, first, splat(0.0), state, first, mean, term.width, term.levels)
-            add_to(slope, index, along + push - term.degrees)
+        push, sd = load(state, term.precision) * term.scatter, sqrt(load(state, term.covariance))
+        for column in range(term.width):
+            mean, along, across = load(state, term.mean + column), push - term.degrees, splat(0.0)
+            for level in range(term.levels):
+                row, own = np.uint64(term.first + level * term.width + column), _prior_sd(state, term, level, sd)
+                gap = load(state, row) - mean
+                standard = (gap - load(state, term.offsets + level * term.stride)) / own
+                flow = (paths[row, _REST] - standard) * paths[row, _RATE]
+                along += load(gradient, row) * (gap + own * flow) - standard * flow - paths[row, _RATE]
+                across += load(gradient, row)
+                if len(moments):
+                    moments[row, 0] += WIDTH
+                    moments[row, 1] += total(standard)
+                    moments[row, 2] += total(load(gradient, row) * own)
+                    moments[row, 3] += total(standard * standard)
+                    moments[row, 4] += total(standard * load(gradient, row) * own)
+            add_to(slope, index, along)
             height -= 0.5 * push + load(stretch, index) * term.degrees
             if term.width > 1 and term.learns_mean:
-                gap = mean - load(state, term.centre + first - term.first)
-                along = column_mean(gradient, first, term.width, term.levels) * term.levels
-                add_to(slope, slide, along - gap * term.mean_precision)
+                gap = mean - load(state, term.centre + column)
+                add_to(slope, slide, across - gap * term.mean_precision)
                 height -= gap * gap * (0.5 * term.mean_precision)
                 slide += 1
-    store(whole, 1, height)
+    add_to(whole, 1, height)
 
 
 @kernel
