@@ -1,7 +1,5 @@
 """The adjacent-category link for 16 chains: a whole distribution, or the chance of the score that was given."""
 
-import numpy as np
-
 from panelwise.arrays import Integers
 from panelwise.sampling.kernels import inline
 from panelwise.sampling.lanes import LN2, Lanes, Rows, add_to, exp2_bounded, load, maximum, minimum, splat, store
@@ -62,35 +60,37 @@ def sum_steps(state: Rows, vectors: Integers, centred: bool, totals: Rows) -> No
 
 
 @inline
-def write_odds_against(
-    totals: Rows, span: Span, given: int, rise: Lanes, fall: Lanes, scratch: Rows
-) -> tuple[Lanes, Lanes, Lanes]:
-    """Write the other categories' odds against the given one. A step adds rise − fall × step to their log₂.
-
-    Return the sum of all the odds, and their sums when weighted by the distance and by that log.
-    """
+def write_logits_against(totals: Rows, span: Span, given: int, rise: Lanes, fall: Lanes, scratch: Rows) -> None:
+    """Write log₂ of the other categories' odds against the given one. A step adds rise − fall × step."""
     first, count, row = span
-    whole, distances, logits, own = splat(1.0), splat(0.0), splat(0.0), load(totals, 2 * first + given)
+    start = fall * load(totals, 2 * first + given) - rise * given
     for other in range(count):
         category = other + (other >= given)
-        distance = splat(category - np.int64(given))
-        logit = rise * distance - fall * (load(totals, 2 * first + category) - own)
-        logit = minimum(maximum(logit, -_FAR), _FAR)
-        odds = exp2_bounded(logit)
-        store(scratch, row + other, odds)
-        whole, distances, logits = whole + odds, distances + odds * distance, logits + odds * logit
-    return whole, distances, logits
+        logit = start + rise * category - fall * load(totals, 2 * first + category)
+        store(scratch, row + other, minimum(maximum(logit, -_FAR), _FAR))
+
+
+@inline
+def sum_odds(span: Span, given: int, logits: Rows, odds: Rows) -> tuple[Lanes, Lanes, Lanes]:
+    """The sum of all the odds, and their sums when weighted by distance from the given category and by logit."""
+    _, count, row = span
+    whole, distances, weighted = splat(1.0), splat(0.0), splat(0.0)
+    for other in range(count):
+        own = load(odds, row + other)
+        whole, weighted = whole + own, weighted + own * load(logits, row + other)
+        distances += own * (other + (other >= given))
+    return whole, distances - (whole - 1.0) * given, weighted
 
 
 @inline
 def add_step_gradients(
-    gradient: Rows, span: Span, given: int, shared: Lanes, factor: Lanes, scratch: Rows
+    gradient: Rows, span: Span, given: int, whole: Lanes, shared: Lanes, factor: Lanes, scratch: Rows
 ) -> None:
     """A step's gradient is `factor` times the odds of the categories on its far side, plus `shared`."""
     first, count, row = span
-    below, every = splat(0.0), splat(0.0)
+    below = splat(0.0)
     for step in range(count):
-        every += load(scratch, row + step)
-    for step in range(count):
-        before, below = below, below + load(scratch, row + step)
-        add_to(gradient, first + step, shared + factor * (-below if step < given else every - before))
+        # The odds of the categories beyond the step from the given one, with the sign of their side.
+        beyond = whole - 1.0 - below
+        below += load(scratch, row + step)
+        add_to(gradient, first + step, shared + factor * (-below if step < given else beyond))

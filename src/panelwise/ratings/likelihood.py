@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from panelwise.arrays import Integers
-from panelwise.ratings.adjacent import add_step_gradients, sum_steps, write_odds_against
+from panelwise.ratings.adjacent import add_step_gradients, sum_odds, sum_steps, write_logits_against
 from panelwise.sampling.kernels import inline, kernel
 from panelwise.sampling.lanes import (
     LN2,
@@ -33,9 +33,8 @@ from panelwise.sampling.lanes import (
 )
 
 TILE = 24
-# What the tile holds of each rating.
-_SLOPE, _LEAD, _EXCESS, _LOW, _HIGH, _LOW_ODDS, _HIGH_ODDS, TILE_ROWS = range(0, 8 * TILE, TILE)
-_WHOLE, _DISTANCES, _LOGITS = _LOW, _HIGH, _LOW_ODDS
+# What the tile holds of each rating, besides its logits and their odds.
+_SLOPE, _LEAD, _EXCESS, TILE_ROWS = range(0, 4 * TILE, TILE)
 RUN_ENDS, GROUP_ENDS = 1, 2
 # Beyond 2^±36 a logistic curve is flat in float32, and three such factors still do not overflow.
 _FLAT = 36.0
@@ -83,6 +82,7 @@ def compiled(
         factors: Rows,
         totals: Rows,
         tile: Rows,
+        logits: Rows,
         odds: Rows,
     ) -> None:
         for term in range(len(logs)):
@@ -95,7 +95,7 @@ def compiled(
         by_location = by_slope = by_scale = by_low = by_both = splat(0.0)
         beyond_locations, for_steps = wanted >> locations, wanted >> steps & 1
         for start in range(0, len(table), TILE):
-            length = min(TILE, len(table) - start)
+            length, written = min(TILE, len(table) - start), 0
             for place in range(length):
                 rating = np.uint64(start + place)
                 location, slope = load(state, table[rating, 0]), splat(extras[rating, 3] if robust else 1.0)
@@ -107,12 +107,9 @@ def compiled(
                 slope *= 1 / LN2
                 scale = load(factors, table[rating, steps + 3]) if scaled else splat(1.0)
                 if adjacent:
-                    span = table[rating, steps], table[rating, steps + 1], place * odds.shape[1]
-                    given = table[rating, steps + 2]
-                    sums = write_odds_against(totals, span, given, slope * location, slope * scale, odds)
-                    store(tile, _WHOLE + place, sums[0])
-                    store(tile, _DISTANCES + place, sums[1])
-                    store(tile, _LOGITS + place, sums[2])
+                    span = table[rating, steps], table[rating, steps + 1], written
+                    write_logits_against(totals, span, table[rating, steps + 2], slope * location, slope * scale, logits)
+                    written += span[1]
                 else:
                     low, high = load(state, table[rating, steps]), load(state, table[rating, steps + 1])
                     if smooth:
@@ -129,29 +126,29 @@ def compiled(
                         shift = maximum(-_STRAIGHT - high, 0.0) - maximum(low - _STRAIGHT, 0.0)
                         low, high = low + shift, high + shift
                         store(tile, _EXCESS + place, absolute(shift))
-                    store(tile, _LOW + place, _bounded(low))
-                    store(tile, _HIGH + place, _bounded(high))
+                    store(logits, written, _bounded(low))
+                    store(logits, written + 1, _bounded(high))
+                    written += 2
                 if scaled:
                     store(tile, _LEAD + place, location)
-            if not adjacent:
-                for place in range(length):
-                    store(tile, _LOW_ODDS + place, exp2_bounded(load(tile, _LOW + place)))
-                    store(tile, _HIGH_ODDS + place, exp2_bounded(load(tile, _HIGH + place)))
+            for row in range(written):
+                store(odds, row, exp2_bounded(load(logits, row)))
+            written = 0
             for place in range(length):
                 rating = np.uint64(start + place)
                 weight = extras[rating, 0] if weighted else np.float32(1.0)
                 slope = load(tile, _SLOPE + place) * weight
                 scale = load(factors, table[rating, steps + 3]) if scaled else splat(1.0)
                 if adjacent:
-                    probability = 1.0 / load(tile, _WHOLE + place)
-                    along = -load(tile, _DISTANCES + place) * probability
-                    steeper = -load(tile, _LOGITS + place) * probability
+                    span = table[rating, steps], table[rating, steps + 1], written
+                    whole, distances, weighted_logits = sum_odds(span, table[rating, steps + 2], logits, odds)
+                    probability, written = 1.0 / whole, written + span[1]
+                    along, steeper = -distances * probability, -weighted_logits * probability
                     if for_steps:
-                        span = table[rating, steps], table[rating, steps + 1], place * odds.shape[1]
                         shared, factor = along * slope * scale * (centred / span[1]), slope * scale * probability
-                        add_step_gradients(gradient, span, table[rating, steps + 2], shared, factor, odds)
+                        add_step_gradients(gradient, span, table[rating, steps + 2], whole, shared, factor, odds)
                 else:
-                    probability, along, steeper, lower = _cumulative(tile, place, beyond_locations)
+                    probability, along, steeper, lower = _cumulative(logits, odds, 2 * place, beyond_locations)
                 probability = maximum(probability, _LEAST_PROBABILITY)
                 if weighted:
                     probability = exp(log(probability) * weight)
@@ -198,7 +195,7 @@ def compiled(
                     store(density, row + 1, log(product) - excess * LN2)
                     product, twos, excess, opened = splat(1.0), twos - twos, splat(0.0), opened + count
 
-    return kernel(evaluate, variant=(link, locations, slopes, weighted, scaled, robust))
+    return kernel(evaluate, variant=(link, locations, slopes, weighted, scaled, robust), separate=True)
 
 
 @inline
@@ -207,10 +204,10 @@ def _bounded(reach: Lanes) -> Lanes:
 
 
 @inline
-def _cumulative(tile: Rows, place: int, beyond_locations: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+def _cumulative(logits: Rows, odds: Rows, row: int, beyond_locations: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """The probability, and its log's derivatives: by the logits' location, by their log scale in base 2, and
     against the lower one. One division serves them all."""
-    low, high = load(tile, _LOW_ODDS + place), load(tile, _HIGH_ODDS + place)
+    low, high = load(odds, row), load(odds, row + 1)
     gap, above_low, above_high = high - low * _JUST_UNDER_ONE, 1.0 + low, 1.0 + high
     if not beyond_locations:
         shared = 1.0 / (above_low * above_high)
@@ -218,5 +215,5 @@ def _cumulative(tile: Rows, place: int, beyond_locations: int) -> tuple[Lanes, L
     inverse = 1.0 / (above_low * above_high * gap)
     shared, lower = inverse * gap, low * above_high * above_high * inverse
     along = (low * high - 1.0) * shared
-    steeper = (lower - along) * load(tile, _HIGH + place) - lower * load(tile, _LOW + place)
+    steeper = (lower - along) * load(logits, row + 1) - lower * load(logits, row)
     return gap * shared, along, steeper, lower

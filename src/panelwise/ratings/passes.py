@@ -27,7 +27,7 @@ class _Scratch(threading.local):
 
     def __init__(self, rows: int, categories: int) -> None:
         # Pages of memory that are never written cost nothing.
-        self.arrays = zeros(rows), zeros(2 * rows), zeros(TILE_ROWS), zeros(TILE, categories)
+        self.arrays = zeros(rows), zeros(2 * rows), zeros(TILE_ROWS), *zeros(2, TILE * categories)
 
 
 class Passes:

@@ -20,6 +20,7 @@ _CLIMB = 14
 _MOVES = LEAPING, LEAPING, STEPPING, LEAPING, LEAPING, STEPPING, LEAPING, SWITCHING
 _UNBOUNDED_MOVES = (LEAPING, SWITCHING) * 3
 _FEW_LEVELS, _MOST_TURNS = 12, 8
+_WAITING = 3
 _OPPOSITION = 0.9
 # Every so often the steps are short, so that no chain stays where the usual step is too long.
 _CAUTIOUS_EVERY, _CAUTION = 32, 0.25
@@ -47,6 +48,11 @@ class Gibbs:
         self._spreads = hierarchy.spreads and SpreadUpdate(
             layout, hierarchy.spreads, self._updates[0], list(hierarchy.blocks[0].groups), unit, self._stream
         )
+        # The spread of poorly measured vectors is so much the slowest to mix that the other blocks can wait.
+        slow = hierarchy.spreads and any(
+            term.width > 1 and term in hierarchy.spreads.groups for term in hierarchy.blocks[0].groups
+        )
+        self._pace = _WAITING if slow else 1
         self._shifts = Shifts(layout, hierarchy.shifts)
         self._rescalings = []
         for rescaling in hierarchy.rescalings:
@@ -93,7 +99,7 @@ class Gibbs:
         if self._spreads and phase != CLIMBING:
             self._spreads(self.state, self._gradient, phase, caution)
             evaluated = True
-        for update in self._turns:
+        for update in self._turns if phase != SAMPLING or self._sweeps % self._pace == 0 else self._turns[:1]:
             update(self.state, self._gradient, phase, caution, evaluated, move)
             evaluated = False
         for update in self._unbounded:

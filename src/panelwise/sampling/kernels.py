@@ -36,13 +36,15 @@ _NEEDLESS_PASSES = {
 }
 
 
-def kernel(function: Function, variant: object = "") -> Function:
+def kernel(function: Function, variant: object = "", *, separate: bool = False) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL.
 
     Each `variant` of a closure gets a cache file of its own, so that two processes cannot mix them up.
+    `separate` promises that its arrays never overlap, so that it can keep their values in registers.
     """
     function.__qualname__ = function.__name__ + re.sub(r"\W+", "_", str(variant))
-    options = {"nogil": True, "_nrt": False, "no_cfunc_wrapper": True, "pipeline_class": _KernelCompiler}
+    pipeline = _SeparateCompiler if separate else _KernelCompiler
+    options = {"nogil": True, "_nrt": False, "no_cfunc_wrapper": True, "pipeline_class": pipeline}
     compiled = _compile(error_model="numpy", **options)(function)
     try:
         compiled._cache = _Cache(function)  # type: ignore[no-untyped-call]
@@ -124,15 +126,20 @@ class _InlineCode(_KernelCode):
 
 class _KernelCompiler(compiler.Compiler):
     code: Any = _KernelCode
+    separate = False
 
     def define_pipelines(self) -> Any:
-        self.state.flags.noalias = self.code is _KernelCode
+        self.state.flags.noalias = self.separate
         self.state.library = self.code(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
         self.state.library.enable_object_caching()
         (pipeline,) = super().define_pipelines()  # type: ignore[no-untyped-call]
         pipeline.passes = [step for step in pipeline.passes if step[0].name() not in _NEEDLESS_PASSES]
         pipeline.finalize()
         return [pipeline]
+
+
+class _SeparateCompiler(_KernelCompiler):
+    separate = True
 
 
 class _InlineCompiler(_KernelCompiler):

@@ -63,24 +63,26 @@ DIMENSION = np.dtype(
         ("scalars", np.int64),
         ("ordered", np.int64),
         ("slope", np.int64),
-        ("sharpened", np.int64),
     ]
 )
-"""The state's rows for a dimension's prior and its unit's precision, the level's make-up, which of the
-level's dimensions, if any, is a log slope, and whether that sharpens this one. A level's own offset and weight lie
+"""The state's rows for a dimension's prior and its unit's precision, the level's make-up, and which of the
+level's dimensions, if any, is a log slope that sharpens this one. A level's own offset and weight lie
 `stride` times its row beyond the rows given here."""
+NO_SLOPE = -1
 
 # What `memory` holds of a level between the two halves of an update. Its old values follow.
 _TWOS, _HEIGHT, _SPARSENESS, REMEMBERED = range(4)
 CHUNK = 32
 """Noise is drawn for this many levels at a time, since it comes faster from a loop of its own."""
-_TARGET_ACCEPTANCE = 0.7
+_TARGET_ACCEPTANCE = 0.6
 _LONGEST_STEP, _LONGEST_WIDE_STEP = 1.6, 1.3
-# Degrees of freedom of a small level's noise. With normal noise the way back from a skewed conditional's tail
-# is so improbable that, of thousands of small levels, some chain is always stranded in one.
-_DEGREES = 5.0
+# Degrees of freedom of the noise, for small levels and for many wide ones. With normal noise the way back from
+# a skewed conditional's tail is so improbable that, of thousands of levels, some chain is always stranded.
+_HEAVY, _LESS_HEAVY = 5.0, 11.0
+# An overshoot's noise is this much wider again for each unit of overshoot, since it is short in a tail.
+_WIDENING = 0.4
 # A logistic curve that is twice as steep measures a location less than twice as well.
-_SHARPENING = 0.6
+SHARPENING = 0.65
 # In standard deviations. Without it, a chain in a steep tail overshoots and is rejected for ever.
 _STRONGEST_PULL = 4.0
 # In warm-up, where one wild proposal's gradient would swamp the curvature that is being learned.
@@ -96,7 +98,7 @@ def compiled(shape: Shape | None) -> Callable[..., None]:
     def update(*arguments: Any) -> None:
         _update((size, scalars, ordered), *arguments)
 
-    return kernel(update, variant=shape)
+    return kernel(update, variant=shape, separate=True)
 
 
 @inline
@@ -131,12 +133,12 @@ def _update(
     """
     shape = fixed if fixed[0] else (len(dimensions), dimensions[0].scalars, dimensions[0].ordered != 0)
     size = shape[0]
-    degrees = _DEGREES if size <= 2 and (fixed[0] > 0 or len(places) > 1) else 11.0 if fixed[0] else 0.0
+    degrees = _HEAVY if size <= 2 and (fixed[0] > 0 or len(places) > 1) else _LESS_HEAVY if fixed[0] else 0.0
     longest = _LONGEST_STEP if size <= 2 else _LONGEST_WIDE_STEP
     sharpened = switching = False
     for dimension in range(size):
         store(units, size + dimension, sqrt(load(state, dimensions[dimension].unit)))
-        sharpened |= size > 1 and dimensions[dimension].sharpened != 0
+        sharpened |= fixed[0] != 1 and dimensions[dimension].slope != NO_SLOPE
         switching |= move == SWITCHING and dimensions[dimension].stride != 0
     strongest = splat(1e30 if phase == CLIMBING or switching else _STRONGEST_PULL)
     for number in range(len(places)):
@@ -148,13 +150,13 @@ def _update(
         height += _take_gradient(state, gradient, shape, dimensions, rows, force, pull)
         if switching:
             height += _switch(state, size, dimensions, rows, pull)
-        sharpness = splat(1.0)
-        if sharpened:
-            slope = dimensions[0].slope
-            sharpness = exp((load(state, rows[slope]) - load(state, dimensions[slope].mean)) * _SHARPENING)
+        sharpness, last = splat(1.0), NO_SLOPE
         for dimension in range(size):
-            unit = load(units, size + dimension)
-            if sharpened and dimensions[dimension].sharpened:
+            unit, slope = load(units, size + dimension), dimensions[dimension].slope
+            if sharpened and slope != NO_SLOPE:
+                if slope != last:
+                    excess = load(state, rows[slope]) - load(state, dimensions[slope].mean)
+                    sharpness, last = exp(excess * SHARPENING), slope
                 unit *= sharpness
             if move == LEAPING and dimensions[dimension].stride:
                 outlier = load(state, dimensions[dimension].weight + np.int64(rows[dimension])) < 1.0
@@ -166,7 +168,9 @@ def _update(
         if not proposing:
             _step_taken(state, shape, rows, kept, step)
         length = np.float32(1.0) if switching else steps[level] * np.float32(caution)
-        spread, sparseness, surprise = np.sqrt(length * (np.float32(2.0) - length)), splat(1.0), splat(0.0)
+        widening = 1 + _WIDENING * (length - 1) if degrees and length > 1 else 1.0
+        spread = np.sqrt(np.float32(length * (2 - length) * widening))
+        sparseness, surprise = splat(1.0), splat(0.0)
         for dimension in range(size):
             drift = load(pull, dimension)
             # A leap is an independent draw, since an overshoot would land on the wrong side.
@@ -183,7 +187,7 @@ def _update(
             if degrees:
                 tail = 1.0 + noise * noise * (1 / degrees)
                 tail *= tail * tail
-                sparseness *= tail if degrees == _DEGREES else tail * tail
+                sparseness *= tail if degrees == _HEAVY else tail * tail
             else:
                 surprise += 0.5 * noise * noise
             if dimension % 4 == 3:

@@ -65,13 +65,16 @@ class SpreadUpdate:
         self._only_ours = layout.records(term for term in block.groups if term not in theirs)
         self._new_gradient, self._new_density = zeros(layout.reported), zeros(len(self._density), 2)
         self._paths, self._moments = np.zeros((layout.reported, 2), np.float32), np.zeros((layout.reported, 5))
-        # Three more rows follow: 0 gives a flat prior, 1 is the stretches' unit, and the last the slides'.
-        self._stretch, self._slope, self._applied = zeros(size + 3), zeros(size), zeros(size)
-        self._stretch[-2], self._whole = 1, zeros(1, 2)
-        dimensions = np.zeros(size, langevin.DIMENSION)
-        for field in ("mean", "precision", "offset", "scalars"):
-            dimensions[field] = size
-        dimensions["weight"], dimensions["unit"] = size + 1, size + 1 + (np.arange(size) >= stretches)
+        # After the stretches and slides come their units, a 0 for a flat prior, and a 1.
+        self._stretch, self._slope, self._applied = zeros(2 * size + 2), zeros(size), zeros(size)
+        self._stretch[size : 2 * size], self._stretch[-1], self._whole = 1, 1, zeros(1, 2)
+        dimensions, number = np.zeros(size, langevin.DIMENSION), np.arange(size)
+        for field in ("mean", "precision", "offset"):
+            dimensions[field] = 2 * size
+        dimensions["weight"], dimensions["unit"], dimensions["scalars"] = 2 * size + 1, size + number, size
+        # Vectors are measured so poorly that the wider their spread is, the more they say of it.
+        self._vectors = np.flatnonzero(self._terms["width"] > 1)
+        dimensions["slope"] = np.where(np.isin(number, self._vectors), number, langevin.NO_SLOPE)
         self._proposals = Proposals(dimensions, np.array([[*range(size), 0]]), block.sizes // 4)
         # A cycle of references would keep a large table's state in memory long after its run.
         weak: Any = weakref.proxy(self)
@@ -79,7 +82,11 @@ class SpreadUpdate:
 
     def __call__(self, state: Rows, gradient: Rows, phase: int, caution: float) -> None:
         self._state, self._gradient, self._moved, self._tuning = state, gradient, False, phase != SAMPLING
-        self._stretch[-1] = state[self._unit]
+        units = self._stretch[len(self._slope) : -2]
+        units[len(self._terms) :] = state[self._unit]
+        for index in self._vectors:
+            variance = state[self._terms[index]["covariance"]] * state[self._unit]
+            units[index] = variance**langevin.SHARPENING
         self._update(self._stretch, self._slope, phase, caution)
         passes = gradient, self._new_gradient, self._density, self._new_density
         _hand_over(self._stretch, self._theirs, self._only_ours, *passes)
