@@ -35,7 +35,8 @@ def approximate_pairs(cells: Comparisons, seed: int, count: int) -> tuple[Floats
         factors = slice(cells.persons, cells.size - len(cells.biases) * cells.raters)
         values[factors] = np.exp(mode[factors])
         arguments: list[Any] = [values, *data, factors.stop, cells.raters, gradient, curvature]
-        _add_information(*arguments)
+        scratch = np.empty(3 + len(cells.biases), np.int64), np.empty(3 + len(cells.biases))
+        _add_information(*arguments, *scratch)
         curvature += curvature.T
         if CONSISTENCY in cells.terms:
             # Fisher's information misses a log slope's bend, so a rater who guesses makes steps swing.
@@ -86,10 +87,11 @@ def _add_information(
     raters: int,
     gradient: Floats,
     half: Floats,
+    rows: Integers,
+    slopes: Floats,
 ) -> None:
     """The score, and a matrix which with its transpose adds up to the Fisher information."""
     used = 2 + len(covariates) + (first_slope >= 0)
-    rows, slopes = np.empty(used, np.int64), np.empty(used)
     for cell in range(len(left)):
         slope = values[first_slope + rater[cell]] if first_slope >= 0 else 1.0
         logit = slope * (values[left[cell]] - values[right[cell]])

@@ -1,8 +1,19 @@
-"""The adjacent-category link for 16 chains: a whole distribution, or the chance of the score that was given."""
+"""The adjacent-category link for 16 chains: a whole distribution, or the chance of the given score."""
 
 from panelwise.arrays import Integers
 from panelwise.sampling.kernels import inline
-from panelwise.sampling.lanes import LN2, Lanes, Rows, add_to, exp2_bounded, load, maximum, minimum, splat, store
+from panelwise.sampling.lanes import (
+    LN2,
+    Lanes,
+    Rows,
+    add_to,
+    exp2_bounded,
+    load,
+    maximum,
+    minimum,
+    splat,
+    store,
+)
 from panelwise.sampling.matrices import column_mean
 
 Span = tuple[int, int, int]
@@ -60,7 +71,9 @@ def sum_steps(state: Rows, vectors: Integers, centred: bool, totals: Rows) -> No
 
 
 @inline
-def write_logits_against(totals: Rows, span: Span, given: int, rise: Lanes, fall: Lanes, scratch: Rows) -> None:
+def write_logits_against(
+    totals: Rows, span: Span, given: int, rise: Lanes, fall: Lanes, scratch: Rows
+) -> None:
     """Write log₂ of the other categories' odds against the given one. A step adds rise − fall × step."""
     first, count, row = span
     start = fall * load(totals, 2 * first + given) - rise * given
@@ -72,7 +85,7 @@ def write_logits_against(totals: Rows, span: Span, given: int, rise: Lanes, fall
 
 @inline
 def sum_odds(span: Span, given: int, logits: Rows, odds: Rows) -> tuple[Lanes, Lanes, Lanes]:
-    """The sum of all the odds, and their sums when weighted by distance from the given category and by logit."""
+    """The sum of all the odds, and their sums weighted by distance from the given score and by logit."""
     _, count, row = span
     whole, distances, weighted = splat(1.0), splat(0.0), splat(0.0)
     for other in range(count):

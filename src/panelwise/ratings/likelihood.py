@@ -108,7 +108,9 @@ def compiled(
                 scale = load(factors, table[rating, steps + 3]) if scaled else splat(1.0)
                 if adjacent:
                     span = table[rating, steps], table[rating, steps + 1], written
-                    write_logits_against(totals, span, table[rating, steps + 2], slope * location, slope * scale, logits)
+                    write_logits_against(
+                        totals, span, table[rating, steps + 2], slope * location, slope * scale, logits
+                    )
                     written += span[1]
                 else:
                     low, high = load(state, table[rating, steps]), load(state, table[rating, steps + 1])
@@ -145,10 +147,17 @@ def compiled(
                     probability, written = 1.0 / whole, written + span[1]
                     along, steeper = -distances * probability, -weighted_logits * probability
                     if for_steps:
-                        shared, factor = along * slope * scale * (centred / span[1]), slope * scale * probability
-                        add_step_gradients(gradient, span, table[rating, steps + 2], whole, shared, factor, odds)
+                        shared, factor = (
+                            along * slope * scale * (centred / span[1]),
+                            slope * scale * probability,
+                        )
+                        add_step_gradients(
+                            gradient, span, table[rating, steps + 2], whole, shared, factor, odds
+                        )
                 else:
-                    probability, along, steeper, lower = _cumulative(logits, odds, 2 * place, beyond_locations)
+                    probability, along, steeper, lower = _cumulative(
+                        logits, odds, 2 * place, beyond_locations
+                    )
                 probability = maximum(probability, _LEAST_PROBABILITY)
                 if weighted:
                     probability = exp(log(probability) * weight)
@@ -204,7 +213,9 @@ def _bounded(reach: Lanes) -> Lanes:
 
 
 @inline
-def _cumulative(logits: Rows, odds: Rows, row: int, beyond_locations: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+def _cumulative(
+    logits: Rows, odds: Rows, row: int, beyond_locations: int
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """The probability, and its log's derivatives: by the logits' location, by their log scale in base 2, and
     against the lower one. One division serves them all."""
     low, high = load(odds, row), load(odds, row + 1)

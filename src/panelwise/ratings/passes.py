@@ -101,7 +101,7 @@ class Passes:
         order = informative[np.argsort(group[informative], kind="stable")]
         keys = [design.rating_rows(effect) for effect in effects]
         if design.model.steps in effects and design.model.link == "cumulative":
-            # Ratings of one category share thresholds. Sorting only nearby ones keeps their rows in the cache.
+            # Ratings of one category share thresholds. Sorting only nearby ones is kind to the cache.
             nearby = np.arange(len(order)) // _NEARBY
             order = order[np.lexsort((design.category[order], nearby, group[order]))]
             keys.append(design.category)

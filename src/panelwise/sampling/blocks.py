@@ -25,7 +25,9 @@ class Proposals:
         self.curvature = ((_FIRST_CURVATURE * sizes + 1)[:, None, None] * np.eye(size)).astype(np.float32)
         shape = size, int(dimensions[0]["scalars"]), bool(dimensions[0]["ordered"])
         small = size <= 2 and shape[1] == size and levels > 1
-        self.update = langevin.compiled(shape if small or (size <= _UNROLLED and levels >= _WORTH_COMPILING) else None)
+        self.update = langevin.compiled(
+            shape if small or (size <= _UNROLLED and levels >= _WORTH_COMPILING) else None
+        )
         self.secants = np.zeros((levels, 2, size, size))
         steps, places = np.ones(levels, np.float32), np.ascontiguousarray(places, np.uint32)
         memory = zeros(levels, langevin.REMEMBERED + size), zeros(levels, size)

@@ -76,8 +76,8 @@ CHUNK = 32
 """Noise is drawn for this many levels at a time, since it comes faster from a loop of its own."""
 _TARGET_ACCEPTANCE = 0.6
 _LONGEST_STEP, _LONGEST_WIDE_STEP = 1.6, 1.3
-# Degrees of freedom of the noise, for small levels and for many wide ones. With normal noise the way back from
-# a skewed conditional's tail is so improbable that, of thousands of levels, some chain is always stranded.
+# Degrees of freedom of the noise, for small levels and for many wide ones. With normal noise the way back
+# from a skewed conditional's tail is so improbable that, of thousands of levels, some chain stays there.
 _HEAVY, _LESS_HEAVY = 5.0, 11.0
 # An overshoot's noise is this much wider again for each unit of overshoot, since it is short in a tail.
 _WIDENING = 0.4
@@ -339,7 +339,11 @@ def _take_step(state: Rows, shape: Shape, rows: Integers, step: Rows, kept: Rows
     for place in range((size - scalars - 1) * ordered):
         dimension, side = _outward(shape, place)
         gap = _gap(kept, REMEMBERED + dimension, REMEMBERED + dimension - side, side)
-        store(state, rows[dimension], load(state, rows[dimension - side]) + gap * exp(load(step, dimension)) * side)
+        store(
+            state,
+            rows[dimension],
+            load(state, rows[dimension - side]) + gap * exp(load(step, dimension)) * side,
+        )
 
 
 @inline
@@ -350,11 +354,17 @@ def _step_taken(state: Rows, shape: Shape, rows: Integers, kept: Rows, step: Row
     for place in range((size - scalars - 1) * ordered):
         dimension, side = _outward(shape, place)
         old = _gap(kept, REMEMBERED + dimension, REMEMBERED + dimension - side, side)
-        store(step, dimension, log(_gap(state, np.int64(rows[dimension]), np.int64(rows[dimension - side]), side) / old))
+        store(
+            step,
+            dimension,
+            log(_gap(state, np.int64(rows[dimension]), np.int64(rows[dimension - side]), side) / old),
+        )
 
 
 @inline
-def _add_secants(secants: Any, size: int, chance: Lanes, force: Rows, old_force: Rows, step: Rows, units: Rows) -> None:
+def _add_secants(
+    secants: Any, size: int, chance: Lanes, force: Rows, old_force: Rows, step: Rows, units: Rows
+) -> None:
     """Record how far the proposal went and how much the gradient changed: their ratio is the curvature."""
     weight = chance + 0.02
     for row in range(size):

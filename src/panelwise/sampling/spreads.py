@@ -43,7 +43,6 @@ from panelwise.sampling.langevin import SAMPLING
 from panelwise.sampling.priors import OUTLIER_RATIO
 from panelwise.sampling.random import Stream
 
-
 # The columns of `paths`: 1 − w, and the z that the flow leaves in place.
 _RATE, _REST = range(2)
 _LEAST_RATE = 0.01
@@ -64,7 +63,10 @@ class SpreadUpdate:
         self._terms, self._theirs = layout.records(block.groups), layout.records(theirs)
         self._only_ours = layout.records(term for term in block.groups if term not in theirs)
         self._new_gradient, self._new_density = zeros(layout.reported), zeros(len(self._density), 2)
-        self._paths, self._moments = np.zeros((layout.reported, 2), np.float32), np.zeros((layout.reported, 5))
+        self._paths, self._moments = (
+            np.zeros((layout.reported, 2), np.float32),
+            np.zeros((layout.reported, 5)),
+        )
         # After the stretches and slides come their units, a 0 for a flat prior, and a 1.
         self._stretch, self._slope, self._applied = zeros(2 * size + 2), zeros(size), zeros(size)
         self._stretch[size : 2 * size], self._stretch[-1], self._whole = 1, 1, zeros(1, 2)
@@ -111,7 +113,9 @@ class SpreadUpdate:
             _stretch_terms(state, self._terms, self._paths, stretch, self._applied, whole, False)
         self._likelihood(state, gradient, density)
         learning = self._moments if self._tuning and not self._moved else self._moments[:0]
-        _collect(state, gradient, density, self._density, self._terms, self._paths, learning, stretch, slope, whole)
+        _collect(
+            state, gradient, density, self._density, self._terms, self._paths, learning, stretch, slope, whole
+        )
         self._moved = True
 
 
@@ -137,7 +141,10 @@ def _stretch_terms(
                 slide += 1
             moved = load(state, term.mean + column)
             for level in range(term.levels):
-                row, own = np.uint64(term.first + level * term.width + column), _prior_sd(state, term, level, sd)
+                row, own = (
+                    np.uint64(term.first + level * term.width + column),
+                    _prior_sd(state, term, level, sd),
+                )
                 offset = load(state, term.offsets + level * term.stride)
                 old, log_slope = (load(state, row) - mean - offset) / own, change * -paths[row, _RATE]
                 step = (old - paths[row, _REST]) * expm1(log_slope)
@@ -177,7 +184,10 @@ def _collect(
         for column in range(term.width):
             mean, along, across = load(state, term.mean + column), push - term.degrees, splat(0.0)
             for level in range(term.levels):
-                row, own = np.uint64(term.first + level * term.width + column), _prior_sd(state, term, level, sd)
+                row, own = (
+                    np.uint64(term.first + level * term.width + column),
+                    _prior_sd(state, term, level, sd),
+                )
                 gap = load(state, row) - mean
                 standard = (gap - load(state, term.offsets + level * term.stride)) / own
                 flow = (paths[row, _REST] - standard) * paths[row, _RATE]
