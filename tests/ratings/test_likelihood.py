@@ -10,6 +10,7 @@ from panelwise.ratings.design import Design
 from panelwise.ratings.prediction import category_probabilities, predict
 from panelwise.ratings.simulation import rescored
 from panelwise.sampling.gibbs import Gibbs
+from panelwise.sampling.hierarchy import blank_density, log_density
 from panelwise.sampling.lanes import zeros
 
 
@@ -33,9 +34,9 @@ def log_likelihood(design, parameters):
 
 
 def evaluate(design, state, group):
-    gradient, density = zeros(design.layout.size), zeros(group.max() + 1, 2)
+    gradient, density = zeros(design.layout.size), blank_density(group.max() + 1)
     passes.Passes(design).likelihood(group, design.model.effects)(state, gradient, density)
-    return density[:, 0].view(np.int32) * np.log(2) + density[:, 1], gradient
+    return log_density(density).astype(float), gradient
 
 
 def test_the_cumulative_link_is_the_papers():

@@ -29,6 +29,8 @@ from panelwise.sampling.lanes import (
     maximum,
     minimum,
     splat,
+    split_exponent,
+    split_log2,
     store,
 )
 
@@ -43,7 +45,6 @@ _STRAIGHT = 24.0
 _LEAST_PROBABILITY = 1e-30
 # Rounding must not close the gap between two thresholds.
 _JUST_UNDER_ONE = 1 - 5e-7
-_ONE_BITS = 0x3F800000
 
 
 @cache
@@ -161,9 +162,8 @@ def compiled(
                 probability = maximum(probability, _LEAST_PROBABILITY)
                 if weighted:
                     probability = exp(log(probability) * weight)
-                bits = as_bits(product * probability)
-                twos += bits >> 23
-                product = from_bits(bits & 0x007FFFFF | _ONE_BITS)
+                exponent, mantissa = split_exponent(probability)
+                twos, product = twos + exponent, product * mantissa
                 along *= slope
                 by_location += along
                 if robust:
@@ -199,10 +199,16 @@ def compiled(
                         add_to(gradient, row, change)
                 by_location = by_slope = by_scale = by_low = by_both = splat(0.0)
                 if ends >= GROUP_ENDS:
+                    if robust and any_lane(excess > 0.0):
+                        exponent, mantissa = split_log2(-excess)
+                        twos, product = twos + exponent, product * mantissa
+                    exponent, mantissa = split_exponent(product)
                     row, count = 2 * (ends - GROUP_ENDS), start + place + 1 - opened
-                    store(density, row, from_bits(twos - 127 * count))
-                    store(density, row + 1, log(product) - excess * LN2)
+                    store(density, row, from_bits(twos + exponent - 127 * (count + 1)))
+                    store(density, row + 1, mantissa)
                     product, twos, excess, opened = splat(1.0), twos - twos, splat(0.0), opened + count
+            exponent, product = split_exponent(product)
+            twos += exponent - 127
 
     return kernel(evaluate, variant=(link, locations, slopes, weighted, scaled, robust), separate=True)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from panelwise.arrays import Integers
 from panelwise.sampling import langevin
-from panelwise.sampling.hierarchy import Block, Layout, Likelihood, Records, Term
+from panelwise.sampling.hierarchy import Block, Layout, Likelihood, Records, Term, blank_density
 from panelwise.sampling.lanes import Rows, zeros
 from panelwise.sampling.random import Stream
 
@@ -59,7 +59,7 @@ class Update:
         self, proposals: list[Proposals], groups: int, likelihood: Likelihood, stream: Stream
     ) -> None:
         self.proposals, self._likelihood, self._stream = proposals, likelihood, stream
-        self.density = zeros(groups, 2)
+        self.density = blank_density(groups)
 
     def __call__(
         self,

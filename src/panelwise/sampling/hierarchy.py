@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from panelwise.arrays import Integers
 from panelwise.errors import InputError
 from panelwise.messages import Message
-from panelwise.sampling.lanes import Rows, zeros
+from panelwise.sampling.lanes import LN2, Rows, zeros
 from panelwise.sampling.priors import Prior
 
 Records: TypeAlias = Any
@@ -18,7 +18,18 @@ Records: TypeAlias = Any
 
 Likelihood: TypeAlias = Callable[[Rows, Rows, Rows], None]
 """Given the state, add to the gradient and write each group's likelihood. A group has two rows: whole powers
-of two, as integer bits, and the remaining log. That keeps a million ratings exact enough in float32."""
+of two, as integer bits, and the remaining factor. That keeps a million ratings exact enough in float32."""
+
+
+def blank_density(groups: int) -> Rows:
+    """Room for the groups' likelihoods. That of a group without observations stays 1."""
+    density = zeros(groups, 2)
+    density[:, 1] = 1
+    return density
+
+
+def log_density(density: Rows) -> Rows:
+    return density[:, 0].view(np.int32).astype(np.float32) * np.float32(LN2) + np.log(density[:, 1])
 
 
 @dataclass(frozen=True, eq=False)

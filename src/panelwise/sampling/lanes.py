@@ -169,6 +169,19 @@ def exp2_bounded(x: Lanes) -> Lanes:
 
 
 @inline
+def split_log2(x: Lanes) -> tuple[Lanes, Lanes]:
+    """2 to the power x, as a whole power of two in integer bits, and a factor near 1."""
+    rounded = x + _ROUNDER
+    return as_bits(rounded) - as_bits(splat(_ROUNDER)), polynomial(x - (rounded - _ROUNDER), _EXP2)
+
+
+@inline
+def split_exponent(x: Lanes) -> tuple[Lanes, Lanes]:
+    """A positive number's power of two plus 127, in integer bits, and its factor between 1 and 2."""
+    return as_bits(x) >> 23, from_bits(as_bits(x) & 0x007FFFFF | 0x3F800000)
+
+
+@inline
 def exp(x: Lanes) -> Lanes:
     """e to the power x, held between 1e-37 and 1e37."""
     return exp2_bounded(minimum(maximum(x * (1 / LN2), -123.0), 123.0))

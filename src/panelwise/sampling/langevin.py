@@ -129,7 +129,7 @@ def _update(
     """Put a proposal in the state or, once the likelihood has been evaluated there, keep or undo it.
 
     Each row of `places` holds a level's rows in the state, and then its group. `_SPARSENESS` is one over the
-    proposal's density, but for the part whose log has been taken off `_HEIGHT`.
+    proposal's density and the likelihood, but for the parts that `_HEIGHT` and `_TWOS` hold as logs.
     """
     shape = fixed if fixed[0] else (len(dimensions), dimensions[0].scalars, dimensions[0].ordered != 0)
     size = shape[0]
@@ -146,8 +146,7 @@ def _update(
         if proposing and number % CHUNK == 0:
             _draw_noise(stream, degrees, phase, min(CHUNK, len(places) - number) * size, noises)
         rows, kept, group = places[level], memory[level], places[level, size]
-        height = load(density, 2 * group + 1)
-        height += _take_gradient(state, gradient, shape, dimensions, rows, force, pull)
+        height = _take_gradient(state, gradient, shape, dimensions, rows, force, pull)
         if switching:
             height += _switch(state, size, dimensions, rows, pull)
         sharpness, last = splat(1.0), NO_SLOPE
@@ -198,7 +197,7 @@ def _update(
         if proposing:
             store(kept, _TWOS, load(density, 2 * group))
             store(kept, _HEIGHT, height - surprise)
-            store(kept, _SPARSENESS, sparseness)
+            store(kept, _SPARSENESS, sparseness / load(density, 2 * group + 1))
             solve_upper(factor, step, size)
             if phase != SAMPLING:
                 for dimension in range(size):
@@ -209,6 +208,7 @@ def _update(
             continue
         twos = signed_value(as_bits(load(density, 2 * group)) - as_bits(load(kept, _TWOS)))
         ratio = exp(twos * LN2 + (height - surprise - load(kept, _HEIGHT))) * load(kept, _SPARSENESS)
+        ratio *= load(density, 2 * group + 1)
         accepted = uniform(stream) * sparseness < ratio
         for dimension in range(size):
             row = rows[dimension]

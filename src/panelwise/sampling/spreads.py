@@ -18,7 +18,7 @@ from panelwise.arrays import Floats
 from panelwise.sampling import langevin
 from panelwise.sampling.blocks import Proposals, Update
 from panelwise.sampling.conjugate import set_shared_variance
-from panelwise.sampling.hierarchy import Block, Layout, Records, Term
+from panelwise.sampling.hierarchy import Block, Layout, Records, Term, blank_density
 from panelwise.sampling.kernels import inline, kernel
 from panelwise.sampling.lanes import (
     LN2,
@@ -30,9 +30,13 @@ from panelwise.sampling.lanes import (
     as_bits,
     exp,
     expm1,
+    from_bits,
     load,
-    signed_value,
+    maximum,
+    minimum,
     splat,
+    split_exponent,
+    split_log2,
     sqrt,
     store,
     total,
@@ -46,6 +50,8 @@ from panelwise.sampling.random import Stream
 # The columns of `paths`: 1 − w, and the z that the flow leaves in place.
 _RATE, _REST = range(2)
 _LEAST_RATE = 0.01
+# So many factors between 1/2 and 2 can be multiplied far from overflow.
+_SAFE_PRODUCT = 16
 
 
 class SpreadUpdate:
@@ -62,7 +68,7 @@ class SpreadUpdate:
         self._likelihood, self._density = block.likelihood, following.density
         self._terms, self._theirs = layout.records(block.groups), layout.records(theirs)
         self._only_ours = layout.records(term for term in block.groups if term not in theirs)
-        self._new_gradient, self._new_density = zeros(layout.reported), zeros(len(self._density), 2)
+        self._new_gradient, self._new_density = zeros(layout.reported), blank_density(len(self._density))
         self._paths, self._moments = (
             np.zeros((layout.reported, 2), np.float32),
             np.zeros((layout.reported, 5)),
@@ -175,9 +181,13 @@ def _collect(
 ) -> None:
     """The stretches' gradient, and the change in log likelihood since `before`, with the log hyperpriors."""
     height, slide = splat(0.0), len(terms)
-    for row in range(0, 2 * len(density), 2):
-        twos = signed_value(as_bits(load(density, row)) - as_bits(load(before, row)))
-        height += twos * LN2 + (load(density, row + 1) - load(before, row + 1))
+    twos, ratio = as_bits(splat(0.0)), splat(1.0)
+    for group in range(len(density)):
+        twos += as_bits(load(density, 2 * group)) - as_bits(load(before, 2 * group))
+        ratio *= load(density, 2 * group + 1) / load(before, 2 * group + 1)
+        if group % _SAFE_PRODUCT == 0:
+            exponent, ratio = split_exponent(ratio)
+            twos += exponent - 127
     for index in range(len(terms)):
         term = terms[index]
         push, sd = load(state, term.precision) * term.scatter, sqrt(load(state, term.covariance))
@@ -206,7 +216,9 @@ def _collect(
                 add_to(slope, slide, across - gap * term.mean_precision)
                 height -= gap * gap * (0.5 * term.mean_precision)
                 slide += 1
-    add_to(whole, 1, height)
+    exponent, factor = split_log2(minimum(maximum((height + load(whole, 1)) / LN2, -1e6), 1e6))
+    store(whole, 0, from_bits(twos + exponent))
+    store(whole, 1, ratio * factor)
 
 
 @kernel

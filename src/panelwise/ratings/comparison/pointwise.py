@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from panelwise.arrays import Floats
 from panelwise.ratings.design import Design
 from panelwise.ratings.passes import Passes
-from panelwise.sampling.lanes import LN2, WIDTH, Rows, zeros
+from panelwise.sampling.hierarchy import blank_density, log_density
+from panelwise.sampling.lanes import WIDTH, Rows, zeros
 
 _NUMBERS_AT_ONCE = 2**24
 _SHORTEST_TAIL = 5
@@ -69,10 +70,10 @@ def log_likelihoods(design: Design, vectors: Sequence[Rows]) -> Iterator[NDArray
         # A pass leaves out the ratings of group −1.
         group = np.full(total, -1)
         group[start : start + count] = np.arange(count)
-        likelihood, density = passes.likelihood(group, []), zeros(2 * count)
+        likelihood, density = passes.likelihood(group, []), blank_density(count)
         found = np.empty((count, len(vectors), WIDTH), np.float32)
         for number, vector in enumerate(vectors):
             state[: layout.reported] = vector
             likelihood(state, gradient, density)
-            found[:, number] = density[::2].view(np.int32).astype(np.float32) * LN2 + density[1::2]
+            found[:, number] = log_density(density)
         yield found.reshape(count, -1)
