@@ -11,6 +11,8 @@ import polars as pl
 from scipy.stats import kendalltau
 
 import panelwise as pw
+from benchmarks.judge_panels import Judges
+from benchmarks.judge_panels import simulate as judged
 from panelwise.classroom.inputs import read_class
 from panelwise.classroom.points import review_totals
 from panelwise.options.classroom import ClassOptions
@@ -77,6 +79,41 @@ def summeval(data: Path, runs: int) -> None:
                     }
                 )
     show(rows, "case", "marks")
+
+
+def useless(_: Path, runs: int) -> None:
+    """The error as a share of the marks' own, where a few systems differ greatly and judges cannot see it."""
+    rows = []
+    for case, panel in ("pure noise", [Judges(noise=1.5, slope=0)] * 3), ("another order", [Judges()] * 3):
+        for systems in 3, 6:
+            errors = []
+            for run in range(runs):
+                if run % 30 == 0:
+                    room = read_class(read_ratings(judged(panel, run, systems, 60)[0]), ClassOptions())
+                    totals = review_totals(room.ratings, {})
+                    estimates, weights = fit_for_ranking(room.ratings, {}, totals, room.ranges, 1)
+                    graded = work_grades(estimates, weights)
+                generator = np.random.default_rng([systems, run])
+                truth = generator.normal(generator.uniform(2, 9, (systems, 1)), 1, (systems, 60)).clip(1, 10)
+                marks = graded[0].select("person", "task", mark=truth.ravel())
+                drawn = marks[generator.permutation(len(marks))].group_by("person").head(5)
+                scores, target = (
+                    score_ratings(estimates, graded, totals, room.ranges, drawn),
+                    truth.mean(axis=1),
+                )
+                alone = drawn.group_by("person").agg(pl.mean("mark")).sort("person")["mark"].to_numpy()
+                low, high = interval(scores.these)
+                errors += zip(
+                    (scores.means - target) ** 2,
+                    (alone - target) ** 2,
+                    (low < target) & (target < high),
+                    strict=True,
+                )
+            ours, theirs, covered = np.mean(errors, axis=0)
+            rows.append(
+                {"judges": case, "systems": systems, "share": (ours / theirs) ** 0.5, "covered": covered}
+            )
+    show(rows, "judges", "systems")
 
 
 def coverage(_: Path, runs: int) -> None:
@@ -215,7 +252,7 @@ def confidence(_: Path, runs: int) -> None:
 
 
 def main() -> None:
-    studies = {study.__name__: study for study in (summeval, coverage, humans, peers, confidence)}
+    studies = {study.__name__: study for study in (summeval, useless, coverage, humans, peers, confidence)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))

@@ -195,3 +195,14 @@ def test_a_rater_who_never_looks_changes_little(always):
     without = by_name(pw.rank(pairs.filter(~lazy)))
     assert found.summary["converged"]
     assert by_name(found)["score"].to_numpy() == pytest.approx(without["score"].to_numpy(), abs=0.01)
+
+
+def test_a_copy_of_a_judge_adds_nothing():
+    pairs = pw.simulate_pairs(persons=5, raters=2, tasks=20, comparisons=300).pairs
+    pairs = pairs.unique(["rater", "task", "left", "right"], maintain_order=True)
+    copy = pairs.filter(rater=pairs["rater"][0]).with_columns(rater=pl.lit("copy"))
+    once, twice = pw.rank(pairs), pw.rank(pl.concat([pairs, copy]))
+    assert len(twice.summary["families"]) == 1 and not once.summary["families"]
+    assert twice.ranking["strength"].to_numpy() == pytest.approx(
+        once.ranking["strength"].to_numpy(), abs=0.08
+    )

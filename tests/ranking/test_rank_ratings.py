@@ -8,7 +8,9 @@ import pytest
 from scipy import sparse, stats
 
 import panelwise as pw
+from benchmarks.judge_panels import PANELS, Judges, simulate
 from panelwise.messages import in_language
+from panelwise.ranking.families import leaning_variance, rater_families
 from panelwise.ranking.regression import CoefficientGroup, Spread, regress
 from panelwise.ranking.standings import Scores, differences, interval, places, ranking
 from panelwise.ranking.works import Works, mean_grades, mean_marks
@@ -27,7 +29,7 @@ def scores_of(draws, **more):
 def works_of(grades, departures=None, variance=0.05):
     person, task = np.indices(grades.shape).reshape(2, -1)
     departures = np.zeros((grades.size, 0)) if departures is None else departures.reshape(grades.size, -1)
-    return Works(person, task, grades.ravel(), np.full(grades.size, variance), departures, -99, 99)
+    return Works(person, task, grades.ravel(), np.full(grades.size, variance), departures, -14, 14)
 
 
 def some_marks(truth, each, generator):
@@ -117,6 +119,74 @@ def test_marks_with_raters_beat_the_marks_alone_even_if_the_raters_order_is_wron
     ours, alone = np.sqrt(np.mean(errors, axis=(0, 2)))
     assert ours < most * alone
     assert np.mean(covered) == pytest.approx(0.9, abs=0.08)
+
+
+def test_a_few_very_different_persons_lose_nothing_to_raters_who_see_another_order():
+    generator, errors = np.random.default_rng(5), []
+    for _ in range(12):
+        truth, seen = generator.normal(generator.uniform(-6, 6, (2, 4, 1)), 1, (2, 4, 40))
+        marks = some_marks(truth, 5, generator)
+        found = mean_marks(works_of(seen), marks.ravel(), 256, generator).these.mean(axis=1)
+        errors.append(found - np.nanmean(marks, axis=1))
+    # The marks' own means err by 0.42. Straying from them by 0.15 would add 6% to that.
+    assert np.sqrt(np.mean(np.square(errors))) < 0.15
+
+
+def test_a_rival_prior_gets_its_posterior_chance():
+    values, design = np.array([0.9, 1.4, 0.2]), sparse.csr_array(np.ones((3, 1)))
+    free, none = CoefficientGroup(1, Spread(0.5, 0.6), mean=1), CoefficientGroup(1, Spread(1e-6))
+    fit = regress(
+        design, values, np.ones(3), [free], Spread(1), 4000, np.random.default_rng(0), None, ([none], 0.7)
+    )
+    sds = 0.5 * np.exp(0.6 * stats.norm.ppf(np.linspace(0.005, 0.995, 100)))
+    ours = np.mean([stats.multivariate_normal.pdf(values, [1, 1, 1], np.eye(3) + sd**2) for sd in sds])
+    rivals = stats.norm.pdf(values).prod()
+    expected = 0.7 * rivals / (0.7 * rivals + 0.3 * ours)
+    assert np.mean(np.abs(fit.coefficients[0]) < 1e-4) == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize("name", PANELS)
+def test_families_are_told_from_judges_who_are_merely_good(name):
+    log = simulate(PANELS[name], 0, prompts=500)[0].sample(fraction=0.9, seed=0)
+    totals = log.select(
+        person=pl.col("model").cast(str), task=pl.col("prompt").cast(str), rater="judge", total="score"
+    )
+    assert list(map(len, rater_families(totals))) == [one.count for one in PANELS[name] if one.count > 1]
+
+
+def test_a_judge_under_three_names_counts_once():
+    log = simulate([Judges(leaning=0.4), Judges(), Judges()], 1, systems=4, prompts=30)[0]
+    copies = [log.filter(judge="j0").with_columns(judge=pl.lit(name)) for name in ("k1", "k2")]
+    once, thrice = pw.rank(log), pw.rank(pl.concat([log, *copies]))
+    assert thrice.summary["families"] == [["j0", "k1", "k2"]] and "count as one" in str(thrice)
+    width = (once.ranking["high"] - once.ranking["low"]).mean()
+    for column in "score", "low", "high":
+        assert (once.ranking[column] - thrice.ranking[column]).abs().max() < width / 4
+
+
+@pytest.mark.parametrize("sd", [0, 0.3])
+def test_judges_who_differ_about_systems_leave_the_variance_of_their_mean(sd):
+    generator, person = np.random.default_rng(6), np.arange(60).repeat(50)
+    levels = generator.normal(size=60)
+    leanings = generator.normal(0, sd, (60, 4)) + np.outer(levels, [-0.3, 0, 0.1, 0.2]) + [1, 0, 0, -1]
+    found = leaning_variance(generator.normal(leanings[person]), person, levels)
+    # There are 174 degrees of freedom.
+    assert found.mean() == pytest.approx(sd**2 / 4, abs=3 * (2 / 174) ** 0.5 * (sd**2 + 1 / 50) / 4)
+
+
+def test_a_system_whose_worst_outputs_fail_is_not_flattered():
+    log, quality = simulate([Judges()] * 3, 2, systems=3, prompts=60)
+    worst = np.argsort(quality[0])[:15].tolist()
+    failed = (pl.col("model") == 100) & pl.col("prompt").is_in(worst)
+    whole, absent, result = (
+        pw.rank(calls)
+        for calls in (log, log.filter(~failed), log.with_columns(error=pl.when(failed).then(True)))
+    )
+    truth, flattered, found = (
+        one.ranking.filter(person="100").row(0, named=True) for one in (whole, absent, result)
+    )
+    assert found["low"] < truth["score"] < flattered["low"] and found["score"] < flattered["score"]
+    assert result.summary["warning_keys"].count("rank.failed_works") == 1
 
 
 def test_marks_show_which_rater_to_trust_and_stand_when_all_are_given():

@@ -71,6 +71,7 @@ def _rank_pairs(pairs: Pairs, options: RankOptions) -> Ranking:
 def _rank_ratings(ratings: Ratings, options: RankOptions) -> Ranking:
     from panelwise.classroom.inputs import read_class
     from panelwise.classroom.points import review_totals
+    from panelwise.ranking.families import rater_families
     from panelwise.ranking.rater_model import fit_for_ranking
     from panelwise.ranking.ratings import score_ratings, work_grades
 
@@ -78,9 +79,12 @@ def _rank_ratings(ratings: Ratings, options: RankOptions) -> Ranking:
     top = places(options.top, len(ratings.facet("person")))
     room = read_class(ratings, ClassOptions(staff=options.staff, criterion_weights=options.criterion_weights))
     totals, marks = review_totals(room.ratings, room.weights), room.staff_marks
-    estimates, weights = fit_for_ranking(room.ratings, room.weights, totals, room.ranges, options.seed)
+    families = rater_families(totals)
+    estimates, weights = fit_for_ranking(
+        room.ratings, room.weights, totals, room.ranges, options.seed, families
+    )
     scores = score_ratings(
-        estimates, work_grades(estimates, weights), totals, room.ranges, marks, options.seed
+        estimates, work_grades(estimates, weights), totals, room.ranges, marks, options.seed, families
     )
     tasks = "these" if scores.new is None else options.interval_for or "these"
     works = totals.select("person", "task").unique()

@@ -1,6 +1,7 @@
 """Scores from pairs: fit the model, allow for tasks, correct by staff votes, and say what was found."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from panelwise.ranking.bradley_terry import (
     predict,
 )
 from panelwise.ranking.dependence import dependence
+from panelwise.ranking.families import copies_among, described, pair_shares
 from panelwise.ranking.regression import balanced_normals
 from panelwise.ranking.staff_votes import staff_strengths
 from panelwise.ranking.standings import MOST_TRUSTED, Scores, draw_count, rater_weights
@@ -43,6 +45,8 @@ def score_pairs(pairs: Pairs, votes: Pairs | None = None, *, plain: bool = False
     `votes` are the staff's, among the same persons.
     """
     persons, tasks, generator = len(pairs.persons), len(pairs.task), np.random.default_rng(seed)
+    if families := [] if plain else copies_among(pairs):
+        pairs = replace(pairs, weight=pairs.weight * pair_shares(pairs, families))
     large = _is_large(pairs)
     place = _places(pairs, large)
     single = comparisons(pairs, place[pairs.rater.index], plain=plain)
@@ -95,8 +99,8 @@ def score_pairs(pairs: Pairs, votes: Pairs | None = None, *, plain: bool = False
         doubt=doubt,
         noise=np.full(persons, 4 + 2 * tie_odds),
         merit=strengths.mean(axis=1),
-        summary=summary | {"terms": list(cells.terms), "tie_odds": round(tie_odds, 4)},
-        findings=tuple(findings),
+        summary=summary | {"families": families, "terms": list(cells.terms), "tie_odds": round(tie_odds, 4)},
+        findings=(*described(families), *findings),
         warnings=tuple(_warnings(pairs, details, plain)),
     )
 

@@ -1,6 +1,6 @@
 """The rater model that `rank` fits: the default one, with each person's tasks pooled."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -13,7 +13,7 @@ from panelwise.ratings.mcmc import SampledEstimates
 from panelwise.ratings.models import declare
 from panelwise.ratings.models.auto import reviewed_once
 from panelwise.sampling.priors import Prior
-from panelwise.tables.ratings import Ratings
+from panelwise.tables.ratings import SHARE, Ratings
 
 _MANY_TASKS = 12
 # Enough for the means over many tasks. Draws of every work would otherwise fill most of a gigabyte.
@@ -24,9 +24,14 @@ _ONE_SCORE_EACH = {"shortfall": Prior(mean_sd=0, sd=2.5), "consistency": _EQUAL,
 
 
 def fit_for_ranking(
-    ratings: Ratings, weights: Mapping[str, float], totals: pl.DataFrame, ranges: pl.DataFrame, seed: int
+    ratings: Ratings,
+    weights: Mapping[str, float],
+    totals: pl.DataFrame,
+    ranges: pl.DataFrame,
+    seed: int,
+    families: Sequence[list[str]] = (),
 ) -> tuple[Estimates, Mapping[str, float]]:
-    """The estimates, and the weights of their criteria.
+    """The estimates, and the weights of their criteria. Each of the `families` of raters counts as one.
 
     Grades that each stood alone would be shrunk towards the mean of all, and so would every difference
     between persons, so tasks are pooled. A mean over many tasks hardly depends on one work's criteria, on
@@ -37,12 +42,21 @@ def fit_for_ranking(
         ratings, weights = _as_totals(ratings, totals, ranges), {}
     model = declare("auto", ratings, pool_tasks=True)
     names = {effect.name for effect in model.effects}
-    if "shortfall" in names and len(ratings.facet("criterion")) == 1 and reviewed_once(ratings):
+    alone = reviewed_once(ratings) or ratings.facet("rater").names in families
+    if families:
+        ratings = _with_shares(ratings, families)
+    if "shortfall" in names and len(ratings.facet("criterion")) == 1 and alone:
         model = model.with_priors({name: prior for name, prior in _ONE_SCORE_EACH.items() if name in names})
     if many:
         model = replace(model, effects=tuple(map(_simplified, model.effects)))
     sampled = fit(Design(model, ratings), seed=seed, draw_bytes=_DRAW_BYTES if many else None)
     return SampledEstimates(sampled), weights
+
+
+def _with_shares(ratings: Ratings, families: Sequence[list[str]]) -> Ratings:
+    family = pl.col("rater").replace({name: names[0] for names in families for name in names})
+    members = pl.col("rater").n_unique().over(*WORK, "criterion", family)
+    return replace(ratings, table=ratings.table.with_columns((1 / members).alias(SHARE)))
 
 
 def _simplified(effect: Effect) -> Effect:

@@ -1,6 +1,6 @@
 """Scores from ratings: each person's mean grade over the tasks, by the raters' standard or the staff's."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -8,16 +8,18 @@ import polars as pl
 from panelwise.arrays import Floats, Integers
 from panelwise.messages import Message
 from panelwise.progress import announce
-from panelwise.ranking.standings import MOST_TRUSTED, Scores, draw_count, rater_weights
-from panelwise.ranking.works import Works, mean_grades, mean_marks
+from panelwise.ranking.families import Panel, by_family, described, leaning_variance
+from panelwise.ranking.standings import Scores, draw_count, rater_weights
+from panelwise.ranking.works import Works, mean_grades, mean_marks, with_unseen
 from panelwise.ratings.declaration import WORK
 from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.grades import fingerprints, grade_draws, raw_scores
 from panelwise.ratings.linking.subsets import unlinked_subsets
+from panelwise.tables.column import Column
+from panelwise.tables.ratings import Ratings
+from panelwise.tables.values.ids import respelled
 
 _WORKS_AT_ONCE = 4_000
-# A rater needs this share of the works for their departures to say much about a person's mean.
-_REGULAR = 0.2
 _FEW_MARKS = 3
 
 
@@ -28,6 +30,7 @@ def score_ratings(
     ranges: pl.DataFrame,
     marks: pl.DataFrame | None = None,
     seed: int = 1,
+    families: Sequence[list[str]] = (),
 ) -> Scores:
     """Rank by a fitted rater model.
 
@@ -41,12 +44,19 @@ def score_ratings(
         Each task's floor and ceiling.
     marks
         The person, task and mark of each work that staff marked.
+    families
+        The groups of raters that were fitted as one.
     """
     ratings, generator = estimates.design.ratings, np.random.default_rng(seed)
     persons, raters = ratings.facet("person").names, estimates.raters()
     table, own = graded
     own = generator.permutation(own, axis=1)
-    means = mean_grades(_works(table, np.zeros((len(table), 0)), ranges), own, generator)
+    works = _works(table, np.zeros((len(table), 0)), ranges)
+    means, leaning = mean_grades(works, own, generator), np.zeros(len(persons))
+    if means.new is not None and marks is None:
+        trusted, departures = _departures(table, totals, raters["rater"])
+        departures = by_family(departures, raters["rater"].gather(trusted).to_list(), families)
+        leaning = leaning_variance(departures, works.person, means.these.mean(axis=1))
     subsets = unlinked_subsets(estimates.design)
     subset = subsets.index[estimates.design.levels(("person",)).example] + 1
     summary = estimates.summary() | {"subsets": len(subsets)}
@@ -54,14 +64,15 @@ def score_ratings(
         pl.col("raw_mean").mean(), pl.col("reviews").sum(), tasks=pl.len().cast(pl.Int64)
     )
     details = details.drop("author").with_columns(subset=subset)
-    warnings = list(_coverage_warnings(persons, details, len(ratings.facet("task"))))
+    rated, warnings = details, []
 
     if marks is not None:
         table, persons = _with_marks(table, marks, persons)
         trusted, departures = _departures(table, totals, raters["rater"])
         details = _with_mark_counts(details.with_columns(raters_score=means.these.mean(axis=1)), table)
         given = table["mark"].to_numpy()
-        means = mean_marks(_works(table, departures, ranges), given, own.shape[1], generator)
+        works, leaning = _works(table, np.nan_to_num(departures), ranges), np.zeros(len(persons))
+        means = mean_marks(works, given, own.shape[1], generator)
         assert means.weights is not None
         raters = raters.join(_agreement(totals, marks), "rater", "left", maintain_order="left").with_columns(
             staff_weight=rater_weights(means.weights, trusted, len(raters))
@@ -79,6 +90,18 @@ def score_ratings(
                     names=few,
                 )
             )
+    failed = _failed_shares(ratings, table, persons)
+    means = with_unseen(means, works, leaning, ratings.direction * failed, generator)
+    warnings += _coverage_warnings(persons[: len(rated)], rated, len(ratings.facet("task")), failed)
+    if failed.any():
+        warnings.append(
+            Message(
+                "rank.failed_works",
+                "Unusually many works of {names:list} got no usable score. They may be the worse ones, so "
+                "the scores are a little worse and less sure. Score or mark those works to settle it.",
+                names=pl.Series(persons).filter(failed > 0).to_list(),
+            )
+        )
     return Scores(
         persons,
         means.these,
@@ -89,7 +112,8 @@ def score_ratings(
         noise=means.noise,
         merit=means.these.mean(axis=1),
         direction=ratings.direction,
-        summary=summary,
+        summary=summary | {"families": list(families)},
+        findings=described(families),
         warnings=tuple(warnings),
     )
 
@@ -157,17 +181,28 @@ def _with_mark_counts(details: pl.DataFrame, table: pl.DataFrame) -> pl.DataFram
 
 
 def _departures(table: pl.DataFrame, totals: pl.DataFrame, raters: pl.Series) -> tuple[Integers, Floats]:
-    """The regular raters, and works × how far each one's total is above the grade, beyond their habit."""
+    """The regular raters, and works × how far each one's total is above the grade, beyond their habit.
+
+    It is NaN where they gave none.
+    """
     rows = totals.join(table.select(*WORK, "grade").with_row_index("work"), WORK, maintain_order="left")
     rater = rows["rater"].cast(pl.Enum(raters)).to_physical().to_numpy()
-    work, above = rows["work"].to_numpy(), (rows["total"] - rows["grade"]).to_numpy()
-    counts = np.bincount(rater, minlength=len(raters))
-    busiest = np.argsort(-counts, kind="stable")[:MOST_TRUSTED]
-    trusted = np.sort(busiest[(counts[busiest] >= _REGULAR * len(table)) & (len(raters) > 1)])
-    departures = np.zeros((len(table), len(trusted)))
-    for column, one in enumerate(trusted):
-        departures[work[rater == one], column] = above[rater == one] - above[rater == one].mean()
-    return trusted, departures
+    panel = Panel.of(rows["work"].to_numpy(), rater, (rows["total"] - rows["grade"]).to_numpy(), len(table))
+    return panel.raters, panel.totals - np.nanmean(panel.totals, axis=0)
+
+
+def _failed_shares(ratings: Ratings, graded: pl.DataFrame, persons: list[str]) -> Floats:
+    """The share of each person's works with rows but no score, beyond the usual, where that is no chance."""
+    tasks = ratings.facet("task").names
+    failed = pl.DataFrame(
+        respelled(Column.of(ratings.left_out[role]), names).series(role)
+        for role, names in zip(WORK, [persons, tasks], strict=True)
+    )
+    failed = failed.filter(pl.col("person").is_in(persons), pl.col("task").is_in(tasks)).unique()
+    author = failed.join(graded, WORK, "anti")["person"].cast(pl.Enum(persons)).to_physical().to_numpy()
+    counts = np.bincount(author, minlength=len(persons))
+    usual = np.quantile(counts, 0.5, method="lower")
+    return np.asarray((counts - usual) * (counts - usual > 2 * np.sqrt(counts + usual)) / len(tasks))
 
 
 def _agreement(totals: pl.DataFrame, marks: pl.DataFrame) -> pl.DataFrame:
@@ -178,7 +213,9 @@ def _agreement(totals: pl.DataFrame, marks: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _coverage_warnings(persons: list[str], details: pl.DataFrame, tasks: int) -> Iterator[Message]:
+def _coverage_warnings(
+    persons: list[str], details: pl.DataFrame, tasks: int, failed: Floats
+) -> Iterator[Message]:
     names, counts = pl.Series(persons), details["tasks"].to_numpy()
     if apart := names.filter(details["subset"] != details["subset"].mode().min()).to_list():
         yield Message(
@@ -187,7 +224,9 @@ def _coverage_warnings(persons: list[str], details: pl.DataFrame, tasks: int) ->
             "a few works to raters of both sets in the column subset.",
             names=apart,
         )
-    if counts.max() > 1 and (lacking := names.filter(counts < 0.9 * tasks).to_list()):
+    if counts.max() > 1 and (
+        lacking := names.filter((counts < 0.9 * tasks) & (failed[: len(names)] == 0)).to_list()
+    ):
         yield Message(
             "rank.lacking_tasks",
             "Some tasks have no rating for {names:list}. Their grades there are predicted from their other "

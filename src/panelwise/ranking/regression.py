@@ -56,69 +56,86 @@ def regress(
     draws: int,
     generator: np.random.Generator,
     groups: tuple[Integers, Spread] | None = None,
+    rival: tuple[list[CoefficientGroup], float] | None = None,
 ) -> Regression:
-    """Fit values = design @ coefficients + the group's effect + noise / √weight. `design` is sparse."""
+    """Fit values = design @ coefficients + the group's effect + noise / √weight. `design` is sparse.
+
+    A `rival` is another prior for the same blocks, with its chance. The draws mix the two posteriors.
+    """
     from scipy import sparse
     from scipy.linalg import solve_triangular
 
     group, group_spread = groups or (np.zeros(len(values), int), Spread(1e-9))
-    sizes = [block.size for block in blocks]
-    means = np.repeat([block.mean for block in blocks], sizes)
-    known = np.concatenate([np.broadcast_to(block.known_variance, block.size) for block in blocks])
-    # With the values as a last column, one factorisation gives the misfit too.
-    columns = sparse.hstack([design, sparse.csr_array((values - design @ means)[:, None])], format="csr")
-    products = (columns.T @ columns.multiply(weights[:, None])).toarray()
-    sums = (sparse.csr_array((weights, (group, np.arange(len(group))))) @ columns).toarray()
-    totals = np.bincount(group, weights)
+    priors = [(blocks, 1 - rival[1]), rival] if rival else [(blocks, 1.0)]
+    sizes, totals = [block.size for block in blocks], np.bincount(group, weights)
+    by_group = sparse.csr_array((weights, (group, np.arange(len(group)))))
 
-    def factorise(sds: Floats) -> tuple[Floats, float]:
-        """The Cholesky factor at these SDs, and the log of the marginal likelihood."""
-        variance, shared = sds[-2:] ** 2
-        priors = np.repeat(sds[:-2] ** 2, sizes) + known
-        matrix = (products - sums.T * (shared / (variance + shared * totals)) @ sums) / variance
-        root = np.linalg.cholesky(matrix + np.diag(np.r_[1 / priors, 1]))
-        logs = (
-            np.log(priors).sum() + len(values) * np.log(variance) + np.log1p(shared * totals / variance).sum()
-        )
-        return root, float(-(logs + root[-1, -1] ** 2) / 2 - np.log(root.diagonal()[:-1]).sum())
+    def integrated(blocks: list[CoefficientGroup]) -> tuple[Floats, Callable[[Floats], tuple[Floats, float]]]:
+        means = np.repeat([block.mean for block in blocks], sizes)
+        known = np.concatenate([np.broadcast_to(block.known_variance, block.size) for block in blocks])
+        # With the values as a last column, one factorisation gives the misfit too.
+        columns = sparse.hstack([design, sparse.csr_array((values - design @ means)[:, None])], format="csr")
+        products = (columns.T @ columns.multiply(weights[:, None])).toarray()
+        sums = (by_group @ columns).toarray()
 
-    spreads = [*(block.spread for block in blocks), noise, group_spread]
-    count = _POINTS if len(means) < _MANY_COEFFICIENTS else _POINTS // 5
-    points, chances = _weighted_spreads(spreads, lambda sds: factorise(sds)[1], count, generator)
+        def factorise(sds: Floats) -> tuple[Floats, float]:
+            """The Cholesky factor at these SDs, and the log of the marginal likelihood."""
+            variance, shared = sds[-2:] ** 2
+            prior = np.repeat(sds[:-2] ** 2, sizes) + known
+            matrix = (products - sums.T * (shared / (variance + shared * totals)) @ sums) / variance
+            root = np.linalg.cholesky(matrix + np.diag(np.r_[1 / prior, 1]))
+            logs = np.log(prior).sum() + len(values) * np.log(variance)
+            logs += np.log1p(shared * totals / variance).sum()
+            return root, float(-(logs + root[-1, -1] ** 2) / 2 - np.log(root.diagonal()[:-1]).sum())
+
+        return means, factorise
+
+    count = _POINTS if sum(sizes) < _MANY_COEFFICIENTS else _POINTS // 5
+    candidates, logs = [], []
+    for prior, chance in priors:
+        means, factorise = integrated(prior)
+        spreads = [*(block.spread for block in prior), noise, group_spread]
+        points, weighted = _weighted_spreads(spreads, factorise, count, generator)
+        candidates += [(means, factorise, point) for point in points]
+        logs += [*(weighted + np.log(chance))]
+    chances = np.exp(logs - np.max(logs))
     picks = np.searchsorted(np.cumsum(chances), (np.arange(draws) + 0.5) / draws * chances.sum())
     picks = generator.permutation(picks)
-    found = np.empty((len(means), draws))
-    for point in np.unique(picks):
-        root, chosen = factorise(points[point])[0], picks == point
+    found = np.empty((sum(sizes), draws))
+    for pick in np.unique(picks):
+        (means, factorise, point), chosen = candidates[pick], picks == pick
+        root = factorise(point)[0]
         pull = root[-1, :-1, None] + balanced_normals(generator, len(means), chosen.sum())
-        found[:, chosen] = solve_triangular(root[:-1, :-1].T, pull, check_finite=False)
-    sds = points[picks].T
+        found[:, chosen] = means[:, None] + solve_triangular(root[:-1, :-1].T, pull, check_finite=False)
+    sds = np.array([candidates[pick][2] for pick in picks]).T
     variances = 1 / (totals[:, None] / sds[-2] ** 2 + 1 / sds[-1] ** 2)
-    effects = variances * (sums[:, -1:] - sums[:, :-1] @ found) / sds[-2] ** 2
+    effects = variances * ((by_group @ values)[:, None] - (by_group @ design) @ found) / sds[-2] ** 2
     effects += np.sqrt(variances) * generator.standard_normal(effects.shape)
-    coefficients = np.split(found + means[:, None], np.cumsum(sizes)[:-1])
-    return Regression(coefficients, sds[:-2], sds[-2], effects, sds[-1])
+    return Regression(np.split(found, np.cumsum(sizes)[:-1]), sds[:-2], sds[-2], effects, sds[-1])
 
 
 def _weighted_spreads(
     spreads: list[Spread],
-    evidence: Callable[[Floats], float],
+    factorise: Callable[[Floats], tuple[Floats, float]],
     each_round: int,
     generator: np.random.Generator,
 ) -> tuple[Floats, Floats]:
-    """Points × SDs, and each point's posterior weight."""
+    """Points × SDs, and the log of each point's share of the marginal likelihood."""
     usual, doubt = np.array([(spread.usual, spread.doubt) for spread in spreads]).T
     free = np.flatnonzero(doubt)
     if not len(free):
-        return usual[None], np.ones(1)
+        return usual[None], np.array([factorise(usual)[1]])
     centre, covariance = np.zeros(len(free)), np.eye(len(free))
     for round_ in range(1, _ROUNDS + 1):
         count = each_round * (2 if round_ == _ROUNDS else 1)
         normals = balanced_normals(generator, len(free), count).T
-        standard = centre + 1.2 * normals @ np.linalg.cholesky(covariance).T
+        root = 1.2 * np.linalg.cholesky(covariance)
+        standard = centre + normals @ root.T
         points = np.tile(usual, (count, 1))
         points[:, free] *= np.exp(np.clip(standard * doubt[free], -6, 6))
-        logs = np.array([evidence(point) for point in points]) + (normals**2 - standard**2).sum(axis=1) / 2
+        logs = (
+            np.array([factorise(point)[1] for point in points]) + (normals**2 - standard**2).sum(axis=1) / 2
+        )
         chances = np.exp(logs - logs.max())
         chances /= chances.sum()
         # Where a few points have all the weight, they show the place but not the width.
@@ -126,7 +143,7 @@ def _weighted_spreads(
         centre = chances @ standard
         observed = (standard - centre).T * chances @ (standard - centre)
         covariance = observed + borrowed * covariance / 4
-    return points, chances
+    return points, logs + np.log(root.diagonal()).sum() - np.log(count)
 
 
 def balanced_normals(generator: np.random.Generator, rows: int, count: int) -> Floats:

@@ -1,6 +1,6 @@
 """Each person's mean over the tasks, from their works' grades, and its correction by staff marks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,13 @@ from panelwise.ranking.regression import CoefficientGroup, Spread, balanced_norm
 
 # The SDs are in units of the spread of the works' grades or marks. The marks soon outweigh them.
 _NOISE, _OFFSET, _TASK = Spread(0.6, 0.7), Spread(0.3, 1.0), Spread(0.25, 0.7)
+_NOISE_WITHIN = Spread(0.8, 0.7)
 # These are weights: of the grade, of the person's mean grade, and of a rater's departure from the grade.
 _SLOPE, _BETWEEN, _TRUST = Spread(0.5), Spread(0.45, 0.6), Spread(0.15, 0.6)
+# For raters who have nothing to do with the staff: their weights, the persons' offsets, and the chance.
+_IDLE, _LEVEL, _UNRELATED = Spread(0.01), Spread(1.0, 0.7), 1 / 3
+# A person's worst works lie about 2.5 of the rest's SDs below them. The 90% interval then reaches that far.
+_FAILED = 1.5
 _TASKS_AT_ONCE = 4096
 
 
@@ -102,7 +107,7 @@ def mean_grades(works: Works, own: Floats, generator: np.random.Generator) -> Me
     if counts.max() > 1:
         new = these + _other_tasks(works, parts, own.shape[1], generator)
         new += _noise(hidden / works.tasks, own.shape[1], generator)
-    unit = _unit(works, works.grade[:0])
+    unit = _unit(works, np.full(len(works.grade), np.nan))
     noise = (_NOISE.usual * unit) ** 2 + hidden
     doubt = these.var(axis=1) + (_OFFSET.usual * unit) ** 2
     return Means(_on_scale(works, these), None if new is None else _on_scale(works, new), noise, doubt)
@@ -118,7 +123,9 @@ def mean_marks(works: Works, marks: Floats, draws: int, generator: np.random.Gen
     from scipy import sparse
 
     marked, parts, counts = np.flatnonzero(~np.isnan(marks)), _Additive.of(works, works.grade), works.counts
-    repeated, unit, centre = counts.max() > 1, _unit(works, marks[marked]), works.grade.mean()
+    repeated, unit, centre = counts.max() > 1, _unit(works, marks), works.grade.mean()
+    # Where persons differ greatly, the whole spread says little of how one person's works do.
+    within = _unit(works, marks, parts.levels) if repeated else unit
     between = (parts.levels - parts.levels.mean()) * repeated
     features = np.column_stack(
         [np.ones(len(marks)), works.grade - centre, between[works.person], works.departures]
@@ -136,16 +143,20 @@ def mean_marks(works: Works, marks: Floats, draws: int, generator: np.random.Gen
         CoefficientGroup(len(offset) if repeated else 0, _scaled(_OFFSET, unit)),
     ]
     design = sparse.hstack([sparse.csr_array(features[marked]), owners.T[:, : blocks[-1].size]], format="csr")
-    groups = (task, _scaled(_TASK, unit)) if repeated else None
+    groups = (task, _scaled(_TASK, within)) if repeated else None
+    # Raters may also have nothing to do with the staff. Persons then differ by their offsets alone.
+    idle = [CoefficientGroup(block.size, _IDLE) for block in blocks[1:-1]]
+    unrelated = [blocks[0], *idle, CoefficientGroup(blocks[-1].size, _scaled(_LEVEL, unit))]
     fit = regress(
         design,
         marks[marked] - centre,
         1 / spread[marked],
         blocks,
-        _scaled(_NOISE, unit),
+        _scaled(_NOISE_WITHIN if repeated else _NOISE, within),
         draws,
         generator,
         groups,
+        (unrelated, _UNRELATED),
     )
 
     weights, offsets = np.concatenate(fit.coefficients[:-1]), np.zeros((works.persons, draws))
@@ -179,6 +190,26 @@ def mean_marks(works: Works, marks: Floats, draws: int, generator: np.random.Gen
     return Means(_on_scale(works, these), new if repeated else None, noise.mean(axis=1), doubt, trust)
 
 
+def with_unseen(
+    means: Means, works: Works, leaning: Floats, failed: Floats, generator: np.random.Generator
+) -> Means:
+    """Add two errors that no number of tasks averages out.
+
+    `leaning` is the variance for resting on these few raters. `failed` is the share of each person's works
+    that could not be scored, negative where lower is better. As likely as not, those were the worse ones.
+    """
+    if not (leaning.any() or failed.any()):
+        return means
+    draws, spread = (
+        means.these.shape[1],
+        np.sqrt(_Additive.of(works, works.grade).variance + works.variance.mean()),
+    )
+    worse = np.maximum(_noise(np.full(len(failed), (_FAILED * spread) ** 2), draws, generator), 0)
+    errors = generator.permuted(_noise(leaning, draws, generator) - failed[:, None] * worse, axis=1)
+    new = None if means.new is None else _on_scale(works, means.new + errors)
+    return replace(means, these=_on_scale(works, means.these + errors), new=new, doubt=means.doubt + leaning)
+
+
 def _other_tasks(works: Works, parts: _Additive, draws: int, generator: np.random.Generator) -> Floats:
     """Draws of how far the means over endless tasks are from those over these, as in a paired t interval."""
     from scipy import sparse
@@ -200,12 +231,18 @@ def _noise(variances: Floats, draws: int, generator: np.random.Generator) -> Flo
     return np.sqrt(np.maximum(variances, 0))[:, None] * balanced_normals(generator, len(variances), draws)
 
 
-def _unit(works: Works, marks: Floats) -> float:
-    """The spread of the marks, where the grades' spread counts as four more of them."""
-    squares = 4 * (works.grade.var() + works.variance.mean()) + (
-        marks.var() * len(marks) if len(marks) else 0
-    )
-    return float(max(np.sqrt(squares / (4 + len(marks))), (works.ceiling - works.floor) / 50, 1e-6))
+def _unit(works: Works, marks: Floats, levels: Floats | None = None) -> float:
+    """The spread of the marks, where the grades' spread counts as four more of them.
+
+    With the persons' `levels`, it is the spread within a person.
+    """
+    marked = ~np.isnan(marks)
+    grades = works.grade if levels is None else works.grade - levels[works.person]
+    owner = np.unique(works.person[marked] * (levels is not None), return_inverse=True)[1]
+    means = np.bincount(owner, marks[marked]) / np.bincount(owner)
+    squares = 4 * (grades.var() + works.variance.mean()) + np.sum((marks[marked] - means[owner]) ** 2)
+    free = 4 + len(owner) - len(means)
+    return float(max(np.sqrt(squares / free), (works.ceiling - works.floor) / 50, 1e-6))
 
 
 def _scaled(spread: Spread, unit: float) -> Spread:

@@ -42,7 +42,7 @@ class Passes:
         self._design, self._scratch = design, _Scratch(layout.size, int(design.widths.max()) + 1)
         self._column = {effect: column for column, effect in enumerate([*locations, *slopes, model.steps])}
         self._extras = np.ones((len(design.ratings), 4), np.float32)
-        weights = relative_weights(design) / _repeats(design)
+        weights = relative_weights(design) * design.ratings.shares / _repeats(design)
         weighted, step_scales = not np.allclose(weights, 1), model.of_kind("step_scale")
         link = "smooth" if smooth else model.link
         self._evaluate = compiled(link, len(locations), len(slopes), weighted, bool(step_scales), robust)

@@ -185,10 +185,10 @@ class Pool:
         if not of_item[-1] and not model.steps.centred:
             harshness += typical[rows[:, -1] + design.widths // 2]
 
-        counted = np.ones(len(rows))
+        counted = np.ones(len(rows)) * design.ratings.shares
         for effect in model.effects:
             if effect.track_record:
-                counted = np.exp(2 * np.minimum(typical[design.rating_rows(effect)], 0))
+                counted *= np.exp(2 * np.minimum(typical[design.rating_rows(effect)], 0))
 
         def choose(ratings: Integers) -> tuple[Integers, Integers]:
             ranked = ratings[np.argsort(harshness[ratings], kind="stable")]

@@ -45,6 +45,8 @@ class Ledger:
     uses: list[ColumnUse] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     frame_name: str = ""
+    failed_works: set[tuple[str, str]] = field(default_factory=set)
+    """The person and task, as typed, of each failed call in a log of model judges."""
     _dropped: list[pl.DataFrame] = field(default_factory=list)
     _reasons: dict[str, Message] = field(default_factory=dict)
 

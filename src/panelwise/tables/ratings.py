@@ -12,6 +12,9 @@ from panelwise.tables.formats.facets.specification import Specification
 from panelwise.tables.marks import COMMENTS_SCHEMA, CourseFacts
 from panelwise.tables.reading import Facet, Reading
 
+SHARE = "share of a review"
+"""A column that `rank` adds where the raters of a family count as one."""
+
 
 @dataclass(frozen=True)
 class Ratings:
@@ -99,6 +102,11 @@ class Ratings:
     @cached_property
     def score(self) -> NDArray[np.float64]:
         return self.table["score"].to_numpy()
+
+    @property
+    def shares(self) -> NDArray[np.float64] | float:
+        """How much of an independent review each score is."""
+        return self.table[SHARE].to_numpy() if SHARE in self.table.columns else 1.0
 
     def __len__(self) -> int:
         return self.table.height

@@ -9,7 +9,7 @@ from panelwise.arrays import Z90, Floats
 from panelwise.ratings.declaration import ITEM, WORK
 from panelwise.ratings.diagnostics.residuals import Moments
 from panelwise.ratings.estimates import Estimates
-from panelwise.ratings.linking.names import respelled
+from panelwise.ratings.linking.names import Names, respelled
 from panelwise.ratings.linking.saved import Record
 from panelwise.ratings.prediction import predict
 
@@ -58,7 +58,7 @@ def _inherited_variance(estimates: Estimates, record: Record) -> Floats:
         held = design.anchors.get(effect.name)
         if not held or effect.centred or "person" in effect.facet or set(effect.facet) <= set(ITEM):
             continue
-        errors = {}
+        errors: dict[Names, float] = {}
         for group in record.groups[effect.name]:
             names = respelled(group.levels, effect.facet, design.ratings)
             errors |= dict(zip(names, np.nan_to_num(group.errors).mean(axis=1), strict=True))

@@ -5,6 +5,7 @@ from typing import Any
 
 from panelwise.messages import Message
 from panelwise.tables.formats import records
+from panelwise.tables.formats.judges import note_failed_works
 from panelwise.tables.grid import Grid
 from panelwise.tables.ledger import Ledger
 
@@ -58,6 +59,8 @@ def read(found: records.RecordsByRow, ledger: Ledger, *, keep_ids: bool) -> Grid
     failed = grid[verdict].where(lambda text: text in ("-1", "-1.0", "error"))
     reason = Message("fastchat.failed", "the judge's reply had no verdict")
     ledger.drop(failed, grid.rows, grid.headers[verdict], grid[verdict], reason, warn=True)
+    if {"model", "task"} <= set(grid.headers):
+        note_failed_works(grid[grid.headers.index("model")], grid[grid.headers.index("task")], failed, ledger)
     ledger.rows_read += int(failed.sum())
     ledger.notes.append(Message("fastchat.read", "Read as FastChat judgments."))
     return grid.take(~failed)

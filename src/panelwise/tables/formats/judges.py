@@ -4,8 +4,11 @@ import re
 
 import numpy as np
 
+from panelwise.arrays import Mask
 from panelwise.messages import Message
+from panelwise.tables.column import Column
 from panelwise.tables.grid import Grid
+from panelwise.tables.ledger import Ledger
 from panelwise.tables.roles.headers import Roles
 from panelwise.tables.roles.rows import is_set
 from panelwise.tables.text import header_key, yes_no
@@ -42,4 +45,10 @@ def leave_out_failures(roles: Roles) -> None:
         roles.ledger.drop(flagged & ~failed, grid.rows, grid.headers[place], grid[place], reason, warn=True)
         roles.set_aside([place], "status")
         failed |= flagged
+    if failed.any() and "person" in roles and "task" in roles:
+        note_failed_works(grid[roles["person"]], grid[roles["task"]], failed, roles.ledger)
     roles.grid = grid.take(~failed)
+
+
+def note_failed_works(person: Column, task: Column, failed: Mask, ledger: Ledger) -> None:
+    ledger.failed_works.update((person[row], task[row]) for row in np.flatnonzero(failed & ~person.blank))

@@ -53,7 +53,7 @@ class Screening:
         self.marks = marks = marks.take(~marks["score"].blank) if marks.is_matrix else marks
         self.known = marks
         """The marks as they were when their ids had been tidied."""
-        self.left_out: set[tuple[str, str]] = set()
+        self.left_out = set(ledger.failed_works)
         if not len(marks):
             raise ledger.error(
                 Message(
