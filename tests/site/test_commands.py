@@ -69,6 +69,8 @@ def test_a_class_from_reviews_to_an_answered_appeal(make_class, fill_class, serv
     assert "0 to 9" in run("project decide class --person s3 --grade 90 --reason x", status=2)
     run(f"project decide class --person s1 --rater {hidden} --reason", "It was.")
     run("project decide class --person s3 --grade 2.5 --reason Copied")
+    waiting = browser.get(links["s1"]).text
+    assert "It was." not in waiting and "when grades are next released" in waiting
     run("project release class")
     second = grades(project)
     assert {person for person in first if second[person] != pytest.approx(first[person])} == {"s1", "s3"}

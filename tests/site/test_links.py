@@ -2,8 +2,14 @@
 
 import io
 import re
+import zipfile
 
+import polars as pl
 import pytest
+import xlsxwriter
+from matplotlib.figure import Figure
+from PIL import Image, ImageOps
+from pypdf import PdfReader
 
 from panelwise.api.releasing import release
 from panelwise.projects.student import Student
@@ -162,6 +168,62 @@ def test_an_upload_is_only_ever_a_download(make_class, fill_class, serve, visito
     assert (reply.content, reply.headers["content-type"]) == (content, "application/octet-stream")
     assert reply.headers["x-content-type-options"] == "nosniff"
     assert "sandbox" in reply.headers["content-security-policy"]
+
+
+def named_workbook(file):
+    with xlsxwriter.Workbook(file) as book:
+        book.set_properties({"author": "Mira Oss", "company": "Oss family"})
+        sheet = book.add_worksheet()
+        sheet.add_table("A1:A2", {"data": [["Essay"]]})
+        sheet.write_comment("A2", "Check", {"author": "Mira Oss"})
+
+
+def named_figure(kind):
+    def save(file):
+        figure = Figure((1, 1))
+        figure.text(0, 0, "Essay")
+        figure.savefig(file, format=kind, metadata={"Author": "Mira Oss"})
+
+    return save
+
+
+def named_photo(file):
+    exif = Image.Exif()
+    exif.update({0x013B: "Mira Oss", 0x0112: 6})
+    Image.new("RGB", (8, 4)).save(file, "JPEG", exif=exif, comment="Mira Oss")
+
+
+def unpacked(content):
+    if not zipfile.is_zipfile(io.BytesIO(content)):
+        return content
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return b"".join(map(archive.read, archive.namelist()))
+
+
+def test_a_reviewers_copy_has_no_name_in_its_properties(make_class, fill_class, serve, visitor):
+    kinds = {
+        "xlsx": (named_workbook, lambda file: pl.read_excel(file).item() == "Essay"),
+        "pdf": (named_figure("pdf"), lambda file: PdfReader(file).pages[0].extract_text() == "Essay"),
+        "png": (named_figure("png"), lambda file: Image.open(file).size == (100, 100)),
+        "JPG": (named_photo, lambda file: ImageOps.exif_transpose(Image.open(file)).size == (4, 8)),
+        "docx": (lambda file: file.write(b"Not an archive"), lambda file: file.read() == b"Not an archive"),
+    }
+    project = make_class()
+    links, browser, sent = serve(project).links, visitor(), {}
+    for number, (ending, (save, _)) in enumerate(kinds.items(), 1):
+        save(sent.setdefault(number, io.BytesIO()))
+        assert ending == "docx" or b"Oss" in unpacked(sent[number].getvalue())
+        browser.post(
+            f"{links[f's{number}']}/tasks/1/work", files={"file": (f"a.{ending}", sent[number].getvalue())}
+        )
+    fill_class(project, review=False)
+    for number, (_, is_whole) in enumerate(kinds.values(), 1):
+        rater, handle = project.database.row(
+            "SELECT rater, handle FROM reviews WHERE author = ?", f"s{number}"
+        )
+        copy = browser.get(f"{links[rater]}/tasks/1/reviews/{handle}/file").content
+        assert b"Oss" not in unpacked(copy) and is_whole(io.BytesIO(copy))
+        assert browser.get(f"{links[f's{number}']}/tasks/1/work/file").content == sent[number].getvalue()
 
 
 def test_what_is_too_large_or_unsafe_is_refused_and_leaves_the_earlier_work(make_class, serve, visitor):

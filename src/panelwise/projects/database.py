@@ -167,8 +167,9 @@ def not_a_project(folder: Path) -> InputError:
     )
 
 
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+def now(*, exact: bool = False) -> str:
+    """An `exact` time can be told from another in the same second."""
+    return datetime.now(UTC).isoformat(timespec="microseconds" if exact else "seconds")
 
 
 def _statements(script: Path) -> Iterator[str]:

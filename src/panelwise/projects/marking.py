@@ -47,7 +47,7 @@ class GradedProject(Project):
             self.database.run("DELETE FROM marks WHERE person = ? AND task = ?", person, task)
             self.database.run_each(
                 "INSERT INTO marks VALUES (?, ?, ?, ?, ?)",
-                [(person, task, criterion, score, now()) for criterion, score in scores.items()],
+                [(person, task, criterion, score, now(exact=True)) for criterion, score in scores.items()],
             )
 
     def appeals(self) -> list[Appeal]:
@@ -56,10 +56,17 @@ class GradedProject(Project):
         return [Appeal(*row) for row in rows]
 
     def answer_appeal(self, person: str, task: str, reply: str) -> bool:
-        """Show the student this reply. Return whether there was an appeal."""
+        """Return whether there was an appeal. A reply that goes with a new grade waits for its release."""
         _check_reason(reply)
         sql = "UPDATE appeals SET reply = ?, answered = ? WHERE person = ? AND task = ?"
         return bool(self.database.run(sql, reply, now(), person, task))
+
+    def awaits_release(self, task: str, *names: str) -> bool:
+        """Whether the work of any of these has a mark or a decision that no release has shown."""
+        sql = """SELECT 1
+        FROM (SELECT person, task, made FROM decisions UNION ALL SELECT person, task, time FROM marks)
+        WHERE task = ? AND person = ? AND made > (SELECT made FROM releases ORDER BY id DESC LIMIT 1)"""
+        return any(self.database.value(sql, task, name) for name in names)
 
     def decisions(self) -> pl.DataFrame:
         """person, task, rater, grade and reason, as `grade` takes its appeals."""
@@ -115,7 +122,7 @@ class GradedProject(Project):
         # Made beforehand, so that nobody's review waits for the lock meanwhile.
         pages = list(pages)
         with self.database.transaction():
-            self.database.run("INSERT INTO releases VALUES (NULL, ?, ?)", now(), grades.write_csv())
+            self.database.run("INSERT INTO releases VALUES (NULL, ?, ?)", now(exact=True), grades.write_csv())
             self.database.run("DELETE FROM pages")
             self.database.run_each("INSERT INTO pages VALUES (?, ?, ?)", pages)
 
@@ -158,7 +165,7 @@ class GradedProject(Project):
     def _decide(self, person: str, task: str, rater: str, grade: float | None, reason: str) -> None:
         _check_reason(reason)
         sql = "INSERT OR REPLACE INTO decisions VALUES (?, ?, ?, ?, ?, ?)"
-        self.database.run(sql, person, task, rater, grade, reason.strip(), now())
+        self.database.run(sql, person, task, rater, grade, reason.strip(), now(exact=True))
 
     def _latest(self, table: str) -> pl.DataFrame | None:
         content = self.database.value(f"SELECT content FROM {table} ORDER BY id DESC LIMIT 1")

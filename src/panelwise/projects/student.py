@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from panelwise.errors import InputError
@@ -236,9 +236,14 @@ class Student:
         return self._project.feedback(task, author) if task.phase == "released" else ""
 
     def appeal(self, task: Task) -> Appeal | None:
+        """Its reply is empty until any change of grade that goes with it is released."""
         row = self._database.row(
             "SELECT * FROM appeals WHERE person = ? AND task = ?", self.person, task.name
         )
+        if row and self._project.awaits_release(
+            task.name, self.person, task.author(self.person, self.team(task))
+        ):
+            return replace(Appeal(*row), reply="")
         return Appeal(*row) if row else None
 
     def make_appeal(self, task: Task, text: str) -> None:

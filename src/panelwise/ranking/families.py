@@ -6,6 +6,7 @@ that it shares with the other raters can explain, allowing for how much of the s
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import polars as pl
@@ -133,8 +134,6 @@ def by_family(values: Floats, raters: list[str], families: Sequence[list[str]]) 
 
 
 def _families(totals: Floats, person: Integers, task: Integers) -> list[Integers]:
-    from scipy.cluster.hierarchy import linkage, to_tree
-
     count, whole = totals.shape[1], _centred(totals)
     # What raters think of a person as a whole may be a bias of one of them, and so makes no family.
     within = _centred(totals, person) if task.any() else whole
@@ -144,17 +143,16 @@ def _families(totals: Floats, person: Integers, task: Integers) -> list[Integers
     covariances = _jackknifed(np.column_stack([within, whole, expected]), block % _BLOCKS)
     own = covariances[0, :count, :count]
     sds = np.sqrt(own.diagonal())
-    distances = 1 - np.nan_to_num(_ratio(own, np.outer(sds, sds))).clip(-1, 1)
+    correlations = np.nan_to_num(_ratio(own, np.outer(sds, sds)))
+    # Join the two closest groups each time. A family that holds a smaller one takes its place.
     found: list[Integers] = []
-    branches = [to_tree(linkage(distances[np.triu_indices(count, 1)], "average"))]
-    while branches:
-        if (branch := branches.pop()).is_leaf():
-            continue
-        shared, *others = _error_correlation(covariances, branch.left.pre_order(), branch.right.pre_order())
+    groups = [[one] for one in range(count)]
+    while len(groups) > 2:
+        left, right = max(combinations(groups, 2), key=lambda pair: correlations[np.ix_(*pair)].mean())
+        groups = [*(group for group in groups if group not in (left, right)), left + right]
+        shared, *others = _error_correlation(covariances, left, right)
         if shared >= max(_LEAST_SHARED, _LEAST_SHARED / 2 + _SURE * np.std(others) * np.sqrt(_BLOCKS - 1)):
-            found.append(np.sort(branch.pre_order()))
-        else:
-            branches += [branch.left, branch.right]
+            found = [*(family for family in found if family[0] not in groups[-1]), np.sort(groups[-1])]
     taken = {one for members in found for one in members}
     return sorted([*found, *(group for group in _copies(totals) if taken.isdisjoint(group))], key=min)
 
@@ -163,8 +161,6 @@ def _error_correlation(covariances: Floats, left: list[int], right: list[int]) -
     """For each table of covariances: the share of their errors that two sets of raters have in common."""
     count, members = covariances.shape[1] // 2, np.r_[left, right]
     others = np.setdiff1d(np.arange(count), members)
-    if not len(others):
-        return np.zeros(len(covariances))
     variance = covariances[:, members, members].mean(axis=1)
     common = covariances[:, left][:, :, right].mean(axis=(1, 2))
     across = covariances[:, members][:, :, others].mean(axis=1)

@@ -155,7 +155,6 @@ class GradeResult(ResultData):
             *self.estimates.warnings(),
             *([adjusting_sentence(adjusting)] if adjusting["verdict"] in INSEPARABLE else []),
             *self.final.warnings,
-            *(self.study.request.warnings if self.study else []),
             *(
                 warning
                 for reading in (*self.classroom.readings, self.reading)

@@ -2,7 +2,7 @@
 
 import mimetypes
 from functools import partial
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
@@ -12,6 +12,7 @@ from starlette.routing import Route
 
 from panelwise.errors import InputError
 from panelwise.messages import Message, current_language
+from panelwise.projects.anonymous import reviewers_copy
 from panelwise.projects.peer_review import PeerReview
 from panelwise.projects.review_records import CONTRIBUTION_SCALE
 from panelwise.projects.student import Judgement, NotYoursError, Student, version
@@ -114,7 +115,7 @@ class PeerReviewSite(Site):
         _, student, task = self._admit_to_task(request)
         if (work := student.work(task)) is None or work.file is None:
             raise NotYoursError
-        return self._download(work.file, work.file.name)
+        return _download(self.course.uploads.path(work.file), work.file, work.file.name)
 
     async def _review(self, request: Request) -> Response:
         home, student, task = self._admit_to_task(request)
@@ -152,7 +153,8 @@ class PeerReviewSite(Site):
         review = student.review(task, request.path_params["handle"])
         if (file := student.work_to_review(task, review.handle).file) is None:
             raise NotYoursError
-        return self._download(file, anonymous_name(review.number, file))
+        copy = await run_in_threadpool(reviewers_copy, self.course.uploads.path(file))
+        return _download(copy, file, anonymous_name(review.number, file))
 
     async def _rate_team(self, request: Request) -> Response:
         home, student, task = self._admit_to_task(request)
@@ -201,17 +203,16 @@ class PeerReviewSite(Site):
     def _about(self, home: str, student: Student, task: Task) -> dict[str, object]:
         return {"home": home, "here": f"{home}/tasks/{task.id}", "student": student, "task": task}
 
-    def _download(self, file: Upload, name: str) -> Response:
-        """Always a download, never a page: a browser runs nothing in it, whatever it holds."""
-        headers = {
-            "content-security-policy": "sandbox; default-src 'none'",
-            # The time of handing in could identify the author.
-            "last-modified": "Thu, 01 Jan 1970 00:00:00 GMT",
-            "etag": f'"{file.sha256[:32]}"',
-        }
-        return FileResponse(
-            self.course.uploads.path(file), 200, headers, "application/octet-stream", filename=name
-        )
+
+def _download(path: Path, file: Upload, name: str) -> Response:
+    """Always a download, never a page: a browser runs nothing in it, whatever it holds."""
+    headers = {
+        "content-security-policy": "sandbox; default-src 'none'",
+        # The time of handing in could identify the author.
+        "last-modified": "Thu, 01 Jan 1970 00:00:00 GMT",
+        "etag": f'"{file.sha256[:32]}"',
+    }
+    return FileResponse(path, 200, headers, "application/octet-stream", filename=name)
 
 
 def anonymous_name(place: int, file: Upload) -> str:

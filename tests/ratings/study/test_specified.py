@@ -146,8 +146,8 @@ def test_another_facet_may_float(panel, theirs, tmp_path):
 def test_bias_is_of_the_facets_marked_b(panel, tmp_path):
     study = pw.grade(specification(tmp_path, panel, "Models=?B,?,?B,R3"), estimator="jmle").study
     assert study.interactions["facet", "other_facet"].unique().rows() == [("person", "criterion")]
-    three = pw.grade(specification(tmp_path, panel, "Models=?B,?B,?B,R3"), estimator="jmle")
-    assert "study.bias_not_of_two" in three.summary["warning_keys"]
+    with pytest.raises(pw.InputError, match=r"Models= marks .* two facets at a time"):
+        pw.grade(specification(tmp_path, panel, "Models=?B,?B,?B,R3"), estimator="jmle")
 
 
 def test_recoding_merges_categories(panel):

@@ -28,7 +28,6 @@ class StudyRequest:
     cut_scores: list[float]
     cut_measures: list[float]
     tolerance: float
-    warnings: list[Message]
 
 
 def plan_study(
@@ -63,19 +62,18 @@ def _read_request(
     options: StudyOptions, ratings: Ratings, grade_range: tuple[float, float], pass_mark: float | None
 ) -> StudyRequest:
     """Check the options against the ratings, before anything is fitted."""
-    pairs, warnings = [_facet_pair(text, ratings) for text in options.bias], []
+    pairs = [_facet_pair(text, ratings) for text in options.bias]
     for facets in ratings.specification.bias if ratings.specification else ():
-        if len(facets) == 2:
-            pairs.append((facets[0], facets[1]))
-        else:
-            warnings.append(
+        if len(facets) != 2:
+            raise InputError(
                 Message(
                     "study.bias_not_of_two",
-                    "Bias is tested between two facets at a time, so the analysis of {facets:list} was left "
-                    "out. Mark two facets with B.",
+                    "Models= marks {facets:list} with B, but bias is tested between two facets at a time. "
+                    "Mark two, and name any further pairs with {--bias}.",
                     facets=facets,
                 )
             )
+        pairs.append((facets[0], facets[1]))
     cut_scores = list(_numbers(options.cut_scores, "cut_scores"))
     if outside := [cut for cut in cut_scores if not grade_range[0] <= cut <= grade_range[1]]:
         raise InputError(
@@ -93,7 +91,6 @@ def _read_request(
         cut_scores if pass_mark is None else [*cut_scores, pass_mark],
         list(_numbers(options.cut_measures, "cut_measures")),
         _USUAL_TOLERANCE if options.tolerance is None else options.tolerance,
-        warnings,
     )
 
 
