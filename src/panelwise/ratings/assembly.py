@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from panelwise.arrays import Integers
 from panelwise.ratings.declaration import ITEM, Effect
@@ -16,6 +17,8 @@ from panelwise.sampling.hierarchy import Block, Hierarchy, Rescaling, Shift, Ter
 
 # With more ratings than this to a level, the conjugate update of an SD mixes well on its own.
 _WELL_MEASURED = 64
+# A block with more levels is updated in pieces, which share their scratch and keep it in the cache.
+_PIECE = 16_384
 # Further moves for some levels pay only where those hold a small share of a large table's ratings.
 _MANY_LEVELS, _FEW_UNBOUNDED = 1000, 0.1
 
@@ -24,10 +27,14 @@ def assemble(design: Design, *, standardised: bool = True) -> Hierarchy:
     passes, rescalings = Passes(design), _rescalings(design)
     stretched = _poorly_measured(design, rescalings)
     # The spreads' passes serve the first block too, and cost least if it holds what they stretch.
-    together = sorted(_proposed_together(design).items(), key=lambda block: -len({*block[1]} & {*stretched}))
+    together = list(_proposed_together(design).items())
+    together.sort(
+        key=lambda block: (-(held := len({*block[1]} & {*stretched})), len(block[0]) if held else 0)
+    )
     blocks = [
-        Block(_groups(design, effects, levels), levels.counts(), passes.likelihood(levels.index, effects))
-        for levels, effects in together
+        _block(design, passes, levels, effects, chosen)
+        for place, (levels, effects) in enumerate(together)
+        for chosen in _pieces(len(levels), len(levels) if stretched and not place else _PIECE)
     ]
     spreads = None
     if stretched:
@@ -42,15 +49,26 @@ def assemble(design: Design, *, standardised: bool = True) -> Hierarchy:
     return Hierarchy(design.layout, blocks, shifts, [], spreads, unbounded)
 
 
+def _pieces(count: int, size: int) -> Iterator[NDArray[np.bool_]]:
+    return (np.arange(count) // size == piece for piece in range(-(-count // size)))
+
+
+def _block(
+    design: Design, passes: Passes, levels: Levels, effects: list[Effect], chosen: NDArray[np.bool_]
+) -> Block:
+    """The block of these effects at the chosen levels."""
+    group = np.where(chosen, np.cumsum(chosen, dtype=np.int32) - 1, -1)
+    groups = {term: group[level] for term, level in _groups(design, effects, levels).items()}
+    return Block(groups, levels.counts()[chosen], passes.likelihood(group[levels.index], effects))
+
+
 def _unbounded(design: Design, passes: Passes) -> Iterator[Block]:
     """Works with only top or only bottom scores. Of thousands, one would otherwise hold up the whole run."""
     for effect in _free(design, [effect for effect in design.model.effects if effect.outliers]):
         levels = design.levels(effect.facet)
         chosen = np.logical_or(*design.extreme_ends(levels))
         if len(levels) >= _MANY_LEVELS and 0 < chosen[levels.index].mean() <= _FEW_UNBOUNDED:
-            group = np.where(chosen, np.cumsum(chosen) - 1, -1)
-            likelihood = passes.likelihood(group[levels.index], [effect])
-            yield Block({_terms(design, effect)[0]: group}, levels.counts()[chosen], likelihood)
+            yield _block(design, passes, levels, [effect], chosen)
 
 
 def _terms(design: Design, effect: Effect) -> list[Term]:

@@ -28,6 +28,7 @@ from panelwise.sampling.lanes import (
     log,
     maximum,
     minimum,
+    prefetch,
     splat,
     split_exponent,
     split_log2,
@@ -38,6 +39,8 @@ TILE = 24
 # What the tile holds of each rating, besides its logits and their odds.
 _SLOPE, _LEAD, _EXCESS, TILE_ROWS = range(0, 4 * TILE, TILE)
 RUN_ENDS, GROUP_ENDS = 1, 2
+# A state with more rows does not fit in the cache, so those of later ratings are fetched ahead.
+_CACHED_ROWS, _AHEAD = 20_000, 2 * TILE
 # Beyond 2^±36 a logistic curve is flat in float32, and three such factors still do not overflow.
 _FLAT = 36.0
 # Beyond 2^±24 the log of its tail is a straight line.
@@ -54,20 +57,21 @@ def compiled(
     """The pass over the ratings, compiled for this many locations and slopes so that its loops unroll.
 
     A row of `table` holds a rating's rows in the state: its locations, its slopes, and then
-    - cumulative, smooth: the thresholds below and above it. Smooth ones lie a fraction (`extras` 1 and 2)
-      of the way to the next row. If `scaled`, the middle threshold and the step scale follow;
+    - cumulative, smooth: the thresholds below and above it. Smooth ones lie a fraction of
+      the way to the next row. If `scaled`, the middle threshold and the step scale follow;
     - adjacent: its first step, the number of steps, its category and, if `scaled`, its step scale.
 
     Bit c of `wanted` asks for the gradient of column c. Neighbouring ratings that share those rows are a run,
     and their gradients are summed before they are stored. The last column is 0, or `RUN_ENDS`, or
     `GROUP_ENDS` plus the number of the group that ends there.
 
-    `extras` 0 is the rating's weight and, if `robust`, `extras` 3 is a slope of its own. A robust pass is
-    also exact however far out a score lies. `factors` is scratch for the exponentials of the `logs` ranges
-    of rows, and `totals` for the sums of the `vectors` of steps.
+    A row of `extras` holds a slope of the rating's own if `robust`, its two fractions if smooth, and its
+    weight if `weighted`. A robust pass is also exact however far out a score lies. `factors` is scratch for
+    the exponentials of the `logs` ranges of rows, and `totals` for the sums of the `vectors` of steps.
     """
     adjacent, smooth, steps = link == "adjacent", link == "smooth", locations + slopes
     pivoted = scaled and not adjacent
+    fractions, weights = int(robust), robust + 2 * smooth
     ending = steps + (4 if scaled else 3 if adjacent else 2)
 
     def evaluate(
@@ -95,11 +99,12 @@ def compiled(
         product, twos, excess, opened = splat(1.0), as_bits(splat(0.0)), splat(0.0), 0
         by_location = by_slope = by_scale = by_low = by_both = splat(0.0)
         beyond_locations, for_steps = wanted >> locations, wanted >> steps & 1
+        prefetched = len(table) - _AHEAD - TILE if len(state) > _CACHED_ROWS else 0
         for start in range(0, len(table), TILE):
             length, written = min(TILE, len(table) - start), 0
             for place in range(length):
                 rating = np.uint64(start + place)
-                location, slope = load(state, table[rating, 0]), splat(extras[rating, 3] if robust else 1.0)
+                location, slope = load(state, table[rating, 0]), splat(extras[rating, 0] if robust else 1.0)
                 for column in range(1, locations):
                     location -= load(state, table[rating, column])
                 for column in range(locations, steps):
@@ -116,8 +121,10 @@ def compiled(
                 else:
                     low, high = load(state, table[rating, steps]), load(state, table[rating, steps + 1])
                     if smooth:
-                        low += (load(state, table[rating, steps] + 1) - low) * extras[rating, 1]
-                        high += (load(state, table[rating, steps + 1] + 1) - high) * extras[rating, 2]
+                        low += (load(state, table[rating, steps] + 1) - low) * extras[rating, fractions]
+                        high += (load(state, table[rating, steps + 1] + 1) - high) * extras[
+                            rating, fractions + 1
+                        ]
                     if pivoted:
                         pivot = load(state, table[rating, steps + 2])
                         low, high, location = (low - pivot) * scale, (high - pivot) * scale, location - pivot
@@ -139,7 +146,13 @@ def compiled(
             written = 0
             for place in range(length):
                 rating = np.uint64(start + place)
-                weight = extras[rating, 0] if weighted else np.float32(1.0)
+                if start < prefetched:
+                    for column in range(steps):
+                        row = table[rating + np.uint64(_AHEAD), column]
+                        prefetch(state if column < locations else factors, row)
+                        if wanted >> column & 1:
+                            prefetch(gradient, row)
+                weight = extras[rating, weights] if weighted else np.float32(1.0)
                 slope = load(tile, _SLOPE + place) * weight
                 scale = load(factors, table[rating, steps + 3]) if scaled else splat(1.0)
                 if adjacent:
@@ -193,7 +206,7 @@ def compiled(
                         row, change = table[rating, steps + side], by_high if side else by_low
                         if smooth:
                             # The row after a vector's last may belong to another thread.
-                            fraction = extras[rating, 1 + side]
+                            fraction = extras[rating, fractions + side]
                             add_to(gradient, row + (fraction > 0), change * fraction)
                             change -= change * fraction
                         add_to(gradient, row, change)

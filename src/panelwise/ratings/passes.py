@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from panelwise.arrays import Floats
 from panelwise.parallel import thread_count
 from panelwise.ratings.declaration import RATER, WORK, Effect
 from panelwise.ratings.design import Design
@@ -41,20 +42,25 @@ class Passes:
         slopes = [effect for effect in slopes if effect not in records]
         self._design, self._scratch = design, _Scratch(layout.size, int(design.widths.max()) + 1)
         self._column = {effect: column for column, effect in enumerate([*locations, *slopes, model.steps])}
-        self._extras = np.ones((len(design.ratings), 4), np.float32)
         weights = relative_weights(design) * design.ratings.shares / _repeats(design)
         weighted, step_scales = not np.allclose(weights, 1), model.of_kind("step_scale")
         link = "smooth" if smooth else model.link
         self._evaluate = compiled(link, len(locations), len(slopes), weighted, bool(step_scales), robust)
-        self._needs_extras = smooth or weighted or robust
-        self._extras[:, 3] = np.exp(design.own_slopes)
+        own_slopes = design.own_slopes
         for effect in records:
-            logs = design.parts[effect.name][0].term.start[:, 0]
-            self._extras[:, 3] *= np.exp(logs)[design.levels(effect.facet).index]
-        if weighted:
-            self._extras[:, 0] = weights
+            own_slopes = (
+                own_slopes + design.parts[effect.name][0].term.start[design.levels(effect.facet).index, 0]
+            )
+        extras = [np.exp(own_slopes)] if robust else []
         columns = [design.rating_rows(effect) for effect in [*locations, *slopes]]
-        columns += self._adjacent_columns() if model.link == "adjacent" else self._cumulative_columns()
+        if model.link == "adjacent":
+            columns += [design.rating_rows(model.steps), design.widths, design.category]
+        else:
+            rows, fractions = _thresholds(design)
+            columns, extras = columns + rows, extras + (fractions if smooth else [])
+        self._extras = np.empty((len(design.ratings), len(extras) + weighted), np.float32)
+        for number, extra in enumerate([*extras, weights] if weighted else extras):
+            self._extras[:, number] = extra
         for effect in step_scales:
             self._column[effect] = len(columns)
             columns.append(design.rating_rows(effect))
@@ -105,30 +111,27 @@ class Passes:
             nearby = np.arange(len(order)) // _NEARBY
             order = order[np.lexsort((design.category[order], nearby, group[order]))]
             keys.append(design.category)
-        table, group = self._table[order], group[order]
+        table, group = self._table.take(order, axis=0), group[order]
         for key in keys:
             table[:-1, -1][np.diff(key[order]) != 0] = RUN_ENDS
         last = np.diff(group, append=-1) != 0
         table[last, -1] = GROUP_ENDS + group[last]
-        return table, self._extras[order if self._needs_extras else order[:0]]
+        return table, self._extras.take(order, axis=0)
 
-    def _adjacent_columns(self) -> list[NDArray[np.intp]]:
-        design = self._design
-        return [design.rating_rows(design.model.steps), design.widths, design.category]
 
-    def _cumulative_columns(self) -> list[NDArray[np.intp]]:
-        design = self._design
-        first, columns = design.rating_rows(design.model.steps), []
-        starts = np.cumsum([0, *(len(scale.scores) for scale in design.scales)])
-        intervals = np.concatenate([scale.intervals() for scale in design.scales], axis=1)
-        category = starts[design.scale] + design.category
-        for side, beyond in enumerate([design.layout.far_below, design.layout.far_above]):
-            finite = np.isfinite(intervals[side])
-            position = np.where(finite, intervals[side], 0)
-            knot = position.astype(np.intp)
-            columns.append(np.where(finite[category], first + knot[category], beyond))
-            self._extras[:, 1 + side] = (position - knot)[category]
-        return [*columns, first + design.widths // 2] if design.model.pivoted else columns
+def _thresholds(design: Design) -> tuple[list[NDArray[np.intp]], list[Floats]]:
+    """The rows of the thresholds below and above each rating and of any pivot, and their fractions."""
+    first, rows, fractions = design.rating_rows(design.model.steps), [], []
+    starts = np.cumsum([0, *(len(scale.scores) for scale in design.scales)])
+    intervals = np.concatenate([scale.intervals() for scale in design.scales], axis=1)
+    category = starts[design.scale] + design.category
+    for side, beyond in enumerate([design.layout.far_below, design.layout.far_above]):
+        finite = np.isfinite(intervals[side])
+        position = np.where(finite, intervals[side], 0)
+        knot = position.astype(np.intp)
+        rows.append(np.where(finite[category], first + knot[category], beyond))
+        fractions.append((position - knot)[category])
+    return [*rows, first + design.widths // 2] if design.model.pivoted else rows, fractions
 
 
 def _spans(design: Design, effects: list[Effect]) -> NDArray[np.intp]:

@@ -1,6 +1,7 @@
 """One block's update: evaluate, propose, evaluate, accept; and the tuning of its proposals."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
 import numpy as np
 
@@ -9,6 +10,9 @@ from panelwise.sampling import langevin
 from panelwise.sampling.hierarchy import Block, Layout, Likelihood, Records, Term, blank_density
 from panelwise.sampling.lanes import Rows, zeros
 from panelwise.sampling.random import Stream
+
+Scratch = Callable[..., Rows]
+"""Gives room of some shape, whose contents need not outlast one update."""
 
 # About what one observation tells of a parameter. Tuning soon replaces it.
 _FIRST_CURVATURE = 0.7
@@ -20,7 +24,9 @@ _WORTH_COMPILING, _UNROLLED = 100, 8
 class Proposals:
     """The proposals' settings for levels that have the same terms."""
 
-    def __init__(self, dimensions: Records, places: Integers, sizes: Integers) -> None:
+    def __init__(
+        self, dimensions: Records, places: Integers, sizes: Integers, scratch: Scratch = zeros
+    ) -> None:
         levels, size = len(places), len(dimensions)
         self.curvature = ((_FIRST_CURVATURE * sizes + 1)[:, None, None] * np.eye(size)).astype(np.float32)
         shape = size, int(dimensions[0]["scalars"]), bool(dimensions[0]["ordered"])
@@ -30,7 +36,7 @@ class Proposals:
         )
         self.secants = np.zeros((levels, 2, size, size))
         steps, places = np.ones(levels, np.float32), np.ascontiguousarray(places, np.uint32)
-        memory = zeros(levels, langevin.REMEMBERED + size), zeros(levels, size)
+        memory = scratch(levels, langevin.REMEMBERED + size), scratch(levels, size)
         work = (zeros(rows * size) for rows in (langevin.CHUNK, 1, 1, 2, 1, size))
         self.arguments = dimensions, places, self.curvature, steps, self.secants, *memory, *work
 
@@ -56,10 +62,10 @@ class Update:
     """The Metropolis-Hastings update of one block, whose proposals share their passes over the data."""
 
     def __init__(
-        self, proposals: list[Proposals], groups: int, likelihood: Likelihood, stream: Stream
+        self, proposals: list[Proposals], density: Rows, likelihood: Likelihood, stream: Stream
     ) -> None:
         self.proposals, self._likelihood, self._stream = proposals, likelihood, stream
-        self.density = blank_density(groups)
+        self.density = density
 
     def __call__(
         self,
@@ -81,8 +87,24 @@ class Update:
                 )
 
 
-def block_proposals(layout: Layout, block: Block, unit: int) -> Iterator[Proposals]:
-    """Sort a block's groups by which terms are free in them. `unit` is the row of the unit's precision."""
+def block_updates(layout: Layout, blocks: list[Block], unit: int, stream: Stream) -> list[Update]:
+    """`unit` is the row of the unit's precision. Blocks take turns, so they can share their scratch."""
+
+    @cache
+    def shared(kind: int, *shape: int) -> Rows:
+        return zeros(*shape)
+
+    density = cache(blank_density)
+    return [
+        Update(
+            list(_proposals(layout, block, unit, shared)), density(len(block.sizes)), block.likelihood, stream
+        )
+        for block in blocks
+    ]
+
+
+def _proposals(layout: Layout, block: Block, unit: int, scratch: Scratch) -> Iterator[Proposals]:
+    """Sort a block's groups by which terms are free in them."""
     terms = sorted(block.groups, key=lambda term: term.width)
     level = np.full((len(terms), len(block.sizes)), -1)
     pattern = np.zeros(len(block.sizes), np.intp)
@@ -104,6 +126,7 @@ def block_proposals(layout: Layout, block: Block, unit: int) -> Iterator[Proposa
                 _dimensions(layout, list(present), unit),
                 np.column_stack([*rows, groups]),
                 block.sizes[groups],
+                partial(scratch, kind),
             )
 
 

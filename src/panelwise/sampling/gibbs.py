@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from panelwise.sampling.blocks import Update, block_proposals
+from panelwise.sampling.blocks import block_updates
 from panelwise.sampling.conjugate import hyperparameter_update
 from panelwise.sampling.hierarchy import Block, Hierarchy, Layout
 from panelwise.sampling.lanes import WIDTH, Rows, zeros
@@ -33,18 +33,13 @@ class Gibbs:
         self.state, self._gradient = _scattered_start(layout, generator), zeros(layout.size)
         floating = [rescaling.unit for rescaling in hierarchy.rescalings if rescaling.floating]
         unit = layout.record(floating[0])["precision"] if floating and floating[0] else layout.one
-
-        def update_of(block: Block) -> Update:
-            proposals = list(block_proposals(layout, block, unit))
-            return Update(proposals, len(block.sizes), block.likelihood, self._stream)
-
-        self._updates = list(map(update_of, hierarchy.blocks))
+        self._updates = block_updates(layout, hierarchy.blocks, unit, self._stream)
         self._turns = [
             update
             for update, block in zip(self._updates, hierarchy.blocks, strict=True)
             for _ in range(_turn_count(block))
         ]
-        self._unbounded = list(map(update_of, hierarchy.unbounded))
+        self._unbounded = block_updates(layout, hierarchy.unbounded, unit, self._stream)
         self._spreads = hierarchy.spreads and SpreadUpdate(
             layout, hierarchy.spreads, self._updates[0], list(hierarchy.blocks[0].groups), unit, self._stream
         )
@@ -52,7 +47,7 @@ class Gibbs:
         slow = hierarchy.spreads and any(
             term.width > 1 and term in hierarchy.spreads.groups for term in hierarchy.blocks[0].groups
         )
-        self._pace = _WAITING if slow else 1
+        self._pace, self._spreads_pace = _WAITING if slow else 1, 1
         self._shifts = Shifts(layout, hierarchy.shifts)
         self._rescalings = []
         for rescaling in hierarchy.rescalings:
@@ -83,6 +78,8 @@ class Gibbs:
                     proposals.learn_curvature()
             if self._spreads and self._sweeps > _CLIMB:
                 self._spreads.learn()
+                # A population with outliers mixes more slowly than well measured spreads do without help.
+                self._spreads_pace = _WAITING if self._mixtures and self._spreads.well_measured() else 1
 
     def sweep(self) -> None:
         self._sweep(SAMPLING, 1.0 if self._sweeps % _CAUTIOUS_EVERY else _CAUTION)
@@ -96,7 +93,7 @@ class Gibbs:
     def _sweep(self, phase: int, caution: float) -> None:
         self._sweeps += 1
         evaluated, move = False, _MOVES[self._sweeps % len(_MOVES)] if phase == SAMPLING else STEPPING
-        if self._spreads and phase != CLIMBING:
+        if self._spreads and phase != CLIMBING and self._sweeps % self._spreads_pace == 0:
             self._spreads(self.state, self._gradient, phase, caution)
             evaluated = True
         for update in self._turns if phase != SAMPLING or self._sweeps % self._pace == 0 else self._turns[:1]:

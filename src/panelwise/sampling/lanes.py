@@ -78,6 +78,18 @@ def add_to(_: Any, array: Any, row: Any, value: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, row: Any) -> Any:
+    """Start bringing a row into the cache."""
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> None:
+        address = builder.bitcast(_address(context, builder, call, values), ir.IntType(8).as_pointer())
+        read, keep, data = (ir.IntType(32)(flag) for flag in (0, 3, 1))
+        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, read, keep, data)
+
+    return types.void(array, row), emit
+
+
+@intrinsic
 def splat(_: Any, number: Any) -> Any:
     """A number in every lane."""
     return FLOATS(number), lambda context, builder, _, values: widen(

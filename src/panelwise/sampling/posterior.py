@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from panelwise.arrays import Floats
 from panelwise.sampling.kernels import kernel
-from panelwise.sampling.lanes import WIDTH, Rows, add_to, load, maximum, minimum, store, zeros
+from panelwise.sampling.lanes import WIDTH, Rows, add_to, load, maximum, minimum, total, zeros
 
 ENOUGH_TO_DIAGNOSE = 100
 """The fewest draws of a chain that show its autocorrelation."""
+_FEWEST_DRAWS, _MOST_DRAWS = 6, 4096
 
 
 @dataclass(frozen=True)
@@ -52,63 +53,68 @@ class Posterior:
 class Trace:
     """Evenly spaced draws of some parameters. When it fills, every other draw is dropped."""
 
-    def __init__(self, batches: int, parameters: NDArray[np.intp], budget: int) -> None:
-        self.parameters = parameters
-        capacity = budget // max(1, batches * len(parameters) * WIDTH * 4)
+    def __init__(self, batches: int, parameters: int, budget: int) -> None:
+        capacity = budget // max(1, batches * parameters * WIDTH * 4)
+        if capacity < ENOUGH_TO_DIAGNOSE:
+            # So few draws serve only for intervals, and the run's memory is at its tightest.
+            capacity = max(_FEWEST_DRAWS, capacity // 2)
         # Pages of memory that are never written cost nothing.
-        self.draws = zeros(batches, int(np.clip(capacity, 10, 4096)), len(parameters))
+        self.draws = zeros(batches, min(capacity, _MOST_DRAWS), parameters)
         self.spacing = 1
 
     def make_room(self, done: int, wanted: int) -> None:
         if not done:
             self.spacing = -(-wanted // self.draws.shape[1])
-        while -(-wanted // self.spacing) > self.draws.shape[1]:
-            self.spacing *= 2
-            for draw in range(1, self.count(done)):
-                self.draws[:, draw] = self.draws[:, 2 * draw]
+        while self.count(wanted) > self.draws.shape[1]:
+            last, self.spacing = self.count(done) - 1, 2 * self.spacing
+            for draw in range(self.count(done)):
+                self.draws[:, draw] = self.draws[:, min(2 * draw + 1, last)]
 
     def count(self, sweeps: int) -> int:
         return -(-sweeps // self.spacing)
 
-    def add(self, batch: int, sweep: int, draw: Rows) -> None:
-        if sweep % self.spacing == 0:
-            _copy_rows(draw, self.parameters, self.draws[batch, sweep // self.spacing])
+    def place(self, batch: int, sweep: int) -> Rows:
+        """Where this sweep's draw goes. Later ones take its place until it is time to keep one."""
+        return self.draws[batch, sweep // self.spacing]  # type: ignore[no-any-return]
 
 
 class RunningMoments:
-    """Each chain's running mean and variance, over every sweep.
+    """Each parameter's mean and variance over every sweep, measured from a point near them for accuracy.
 
-    With `bounds`, which are parameter × 2, a draw beyond them counts as if it lay on them.
+    With `bounds`, which are parameter × 2, it also follows each chain, and there a draw beyond them counts
+    as if it lay on them.
     """
 
-    def __init__(self, batches: int, parameters: int, bounds: NDArray[np.float32] | None = None) -> None:
-        self._means, self._squares = zeros(batches, parameters), zeros(batches, parameters)
-        self._bounds = np.zeros((0, 2), np.float32) if bounds is None else bounds
+    def __init__(self, batches: int, near: Rows, bounds: NDArray[np.float32] | None = None) -> None:
+        self._near, self._sums = near, np.zeros((batches, len(near), 3))
+        self._bounds = np.zeros((0, 2), np.float32) if bounds is None else bounds - near[:, None]
+        self._chains = zeros(batches, len(self._bounds))
 
-    def add(self, batch: int, sweep: int, draw: Rows) -> None:
-        _update_moments(draw, sweep + 1, self._bounds, self._means[batch], self._squares[batch])
+    def add(self, batch: int, draw: Rows) -> None:
+        _add_moments(draw, self._near, self._bounds, self._sums[batch], self._chains[batch])
 
-    def summarise(self, sweeps: int) -> tuple[Floats, Floats, Floats]:
-        """The mean, the variance between chain means, and the variance within chains."""
-        return (
-            self._means.mean(axis=(0, 2), dtype=np.float64),
-            self._means.var(axis=(0, 2), ddof=1).astype(np.float64),
-            self._squares.mean(axis=(0, 2), dtype=np.float64) / (sweeps - 1),
-        )
+    def overall(self, sweeps: int) -> tuple[Floats, Floats]:
+        """The mean and SD."""
+        mean, square, _ = self._sums.mean(axis=0).T / (sweeps * WIDTH)
+        return self._near + mean, np.sqrt(np.maximum(square - mean**2, 0))
+
+    def by_chain(self, sweeps: int) -> tuple[Floats, Floats]:
+        """The variance of the bounded draws between the chains' means, and within the chains."""
+        chains = len(self._chains) * WIDTH
+        mean = self._chains.sum(axis=(0, 2), dtype=float) / (chains * sweeps)
+        square = np.einsum("bpl,bpl->p", self._chains, self._chains, dtype=float) / (chains * sweeps**2)
+        within = (self._sums[..., 2].sum(axis=0) / (chains * sweeps) - square) * sweeps / (sweeps - 1)
+        return np.maximum(square - mean**2, 0) * chains / (chains - 1), np.maximum(within, 0)
 
 
 @kernel
-def _copy_rows(source: Rows, rows: NDArray[np.intp], target: Rows) -> None:
-    for place in range(len(rows)):
-        store(target, place, load(source, rows[place]))
-
-
-@kernel
-def _update_moments(draw: Rows, count: int, bounds: NDArray[np.float32], means: Rows, squares: Rows) -> None:
-    for parameter in range(len(draw)):
-        value = load(draw, parameter)
+def _add_moments(draw: Rows, near: Rows, bounds: NDArray[np.float32], sums: Floats, chains: Rows) -> None:
+    for row in range(len(draw)):
+        parameter = np.uint64(row)
+        gap = load(draw, parameter) - near[parameter]
+        sums[parameter, 0] += total(gap)
+        sums[parameter, 1] += total(gap * gap)
         if len(bounds):
-            value = minimum(maximum(value, bounds[parameter, 0]), bounds[parameter, 1])
-        gap = value - load(means, parameter)
-        add_to(means, parameter, gap * (1 / count))
-        add_to(squares, parameter, gap * gap * (1 - 1 / count))
+            gap = minimum(maximum(gap, bounds[parameter, 0]), bounds[parameter, 1])
+            sums[parameter, 2] += total(gap * gap)
+            add_to(chains, parameter, gap)

@@ -15,7 +15,7 @@ from panelwise.messages import Message
 from panelwise.parallel import thread_count
 from panelwise.progress import announce
 from panelwise.sampling.diagnostics import moment_diagnostics, ranked_diagnostics, split_diagnostics
-from panelwise.sampling.lanes import WIDTH, Rows, zeros
+from panelwise.sampling.lanes import WIDTH, Rows
 from panelwise.sampling.posterior import ENOUGH_TO_DIAGNOSE, Posterior, RunningMoments, Trace
 
 MIN_ESS = 400
@@ -121,6 +121,13 @@ def shortfall(diagnostics: tuple[Floats, Floats], limit: float) -> float:
     return float(np.nan_to_num(factors, nan=np.inf).max(initial=0))
 
 
+def _middle_range(draws: Rows) -> NDArray[np.float32]:
+    """For each parameter, where all but the two lowest and two highest chains stand."""
+    chains = np.concatenate(draws, axis=1)
+    chains.sort()
+    return chains.take([2, -3], axis=1)
+
+
 class _Run:
     def __init__(
         self,
@@ -133,7 +140,7 @@ class _Run:
     ) -> None:
         self.batches, self.strict, self.nest, self.pool = batches, strict, nest, pool
         self.size, self.draw_bytes = len(strict) + auxiliary, draw_bytes
-        self.latest = zeros(BATCHES, self.size)
+        self.strict_rows = np.flatnonzero(strict)
         self.spent = self.first_warm_up = 0
 
     def warm_up(self, sweeps: int) -> None:
@@ -146,16 +153,15 @@ class _Run:
             sweeps,
         )
         self.sweeps = 0
-        self.moments = RunningMoments(BATCHES, self.size)
-        self.everything = Trace(BATCHES, np.arange(self.size), self.draw_bytes)
+        self.everything = Trace(BATCHES, self.size, self.draw_bytes)
         # The few strict parameters keep enough draws for their diagnostics when the rest are thinned.
-        self.watched = Trace(BATCHES, np.flatnonzero(self.strict), self.draw_bytes // 2)
+        self.watched = Trace(BATCHES, len(self.strict_rows), self.draw_bytes // 2)
+        now = self.everything.draws[:, 0]
+        for chains, draw in zip(self.batches, now, strict=True):
+            chains.record(draw)
         # Where too few draws are kept to rank them, bounds take the force out of rare far ones instead.
-        self.bounded = self.moments
-        self.keepers: list[RunningMoments | Trace] = [self.moments, self.everything, self.watched]
-        if self.everything.draws.shape[1] < ENOUGH_TO_DIAGNOSE:
-            self.bounded = RunningMoments(BATCHES, self.size, self._middle_range())
-            self.keepers.append(self.bounded)
+        thinned = self.everything.draws.shape[1] < 2 * ENOUGH_TO_DIAGNOSE
+        self.moments = RunningMoments(BATCHES, now[0].mean(axis=1), _middle_range(now) if thinned else None)
 
     def extend(self, sweeps: int) -> None:
         self.everything.make_room(self.sweeps, sweeps)
@@ -183,7 +189,7 @@ class _Run:
             self.warm_up(2 * self.first_warm_up)
 
     def summarise(self) -> tuple[Posterior, float]:
-        mean, between, within = self.moments.summarise(self.sweeps)
+        mean, sd = self.moments.overall(self.sweeps)
         kept = self.everything.count(self.sweeps)
         if kept >= min(self.sweeps, ENOUGH_TO_DIAGNOSE):
             size, rhat = split_diagnostics(self.everything.draws, kept, self.nest)
@@ -194,26 +200,20 @@ class _Run:
                 size[doubtful], rhat[doubtful] = ranked_diagnostics(draws, kept, self.nest)
         else:
             size, rhat = moment_diagnostics(
-                *self.bounded.summarise(self.sweeps), BATCHES * WIDTH, self.sweeps
+                mean, *self.moments.by_chain(self.sweeps), BATCHES * WIDTH, self.sweeps
             )
         size, rhat = size[: len(self.strict)], rhat[: len(self.strict)]
         size[self.strict], rhat[self.strict] = self.strict_diagnostics
         factor = max(shortfall((size, rhat), LOOSE_RHAT), shortfall(self.strict_diagnostics, STRICT_RHAT))
-        draws, sd = self.everything.draws[:, :kept], np.sqrt(within * (1 - 1 / self.sweeps) + between)
+        draws = self.everything.draws[:, :kept]
         return Posterior(draws, mean, sd, size, rhat, factor <= 1, self.spent, self.nest), factor
 
-    def _middle_range(self) -> NDArray[np.float32]:
-        """For each parameter, where all but the two lowest and two highest chains now stand."""
-        for chains, latest in zip(self.batches, self.latest, strict=True):
-            chains.record(latest)
-        return np.sort(np.concatenate(self.latest, axis=1)).take([2, -3], axis=1)
-
     def _draw(self, batch: int, sweep: int) -> None:
-        chains, latest = self.batches[batch], self.latest[batch]
+        chains, draw = self.batches[batch], self.everything.place(batch, sweep)
         chains.sweep()
-        chains.record(latest)
-        for keeper in self.keepers:
-            keeper.add(batch, sweep, latest)
+        chains.record(draw)
+        draw.take(self.strict_rows, axis=0, out=self.watched.place(batch, sweep), mode="clip")
+        self.moments.add(batch, draw)
 
     def _advance(self, stage: Message, step: Callable[[int, int], None], first: int, last: int) -> None:
         """Take every batch through these sweeps. This thread only watches, so Ctrl-C stops them at once."""

@@ -14,7 +14,6 @@ from typing import Any
 
 import numpy as np
 
-from panelwise.arrays import Floats
 from panelwise.sampling import langevin
 from panelwise.sampling.blocks import Proposals, Update
 from panelwise.sampling.conjugate import set_shared_variance
@@ -49,7 +48,7 @@ from panelwise.sampling.random import Stream
 
 # The columns of `paths`: 1 − w, and the z that the flow leaves in place.
 _RATE, _REST = range(2)
-_LEAST_RATE = 0.01
+_LEAST_RATE, _MOSTLY = 0.01, 0.6
 # So many factors between 1/2 and 2 can be multiplied far from overflow.
 _SAFE_PRODUCT = 16
 
@@ -71,7 +70,7 @@ class SpreadUpdate:
         self._new_gradient, self._new_density = zeros(layout.reported), blank_density(len(self._density))
         self._paths, self._moments = (
             np.zeros((layout.reported, 2), np.float32),
-            np.zeros((layout.reported, 5)),
+            np.zeros((layout.reported, 5), np.float32),
         )
         # After the stretches and slides come their units, a 0 for a flat prior, and a 1.
         self._stretch, self._slope, self._applied = zeros(2 * size + 2), zeros(size), zeros(size)
@@ -86,7 +85,9 @@ class SpreadUpdate:
         self._proposals = Proposals(dimensions, np.array([[*range(size), 0]]), block.sizes // 4)
         # A cycle of references would keep a large table's state in memory long after its run.
         weak: Any = weakref.proxy(self)
-        self._update = Update([self._proposals], 1, partial(SpreadUpdate._evaluate, weak), stream)
+        self._update = Update(
+            [self._proposals], blank_density(1), partial(SpreadUpdate._evaluate, weak), stream
+        )
 
     def __call__(self, state: Rows, gradient: Rows, phase: int, caution: float) -> None:
         self._state, self._gradient, self._moved, self._tuning = state, gradient, False, phase != SAMPLING
@@ -110,6 +111,10 @@ class SpreadUpdate:
         mean = rate * z + (1 - rate) * g
         self._paths[:, _RATE], self._paths[:, _REST] = rate, (1 - rate) * mean / rate
         self._moments *= 0.3
+
+    def well_measured(self) -> bool:
+        """Whether the observations, and not the prior, do most to place every term's levels."""
+        return all(self._paths[term["first"] : term["mean"], _RATE].mean() > _MOSTLY for term in self._terms)
 
     def _evaluate(self, stretch: Rows, slope: Rows, whole: Rows) -> None:
         state, gradient, density = self._state, self._gradient, self._density
@@ -174,7 +179,7 @@ def _collect(
     before: Rows,
     terms: Records,
     paths: Rows,
-    moments: Floats,
+    moments: Rows,
     stretch: Rows,
     slope: Rows,
     whole: Rows,
