@@ -121,6 +121,16 @@ def test_wild_estimates_beside_sound_predictions_do_not_pass_for_knowledge():
     assert rmse(np.log(found["answer"]), np.log(100)) < 2 * rmse(np.log(np.median(own, 1)), np.log(100))
 
 
+@pytest.mark.parametrize(("spread", "factor"), [(0.1, 0.001), (0.5, 100), (1.2, 1000)])
+@pytest.mark.parametrize("wild", [9, 12])
+def test_many_wild_estimates_among_wide_ones_do_about_as_well_as_the_median(spread, factor, wild):
+    generator = np.random.default_rng(1)
+    own = 100 * generator.lognormal(0, spread, (100, 30))
+    own = np.where(generator.random(own.shape).argsort(1) < wild, factor * own, own)
+    found = pw.aggregate(estimates(own)).answers
+    assert rmse(np.log(found["answer"]), np.log(100)) < rmse(np.log(np.median(own, 1)), np.log(100))
+
+
 @pytest.mark.parametrize("odd", [0, -99_999])
 def test_one_odd_estimate_does_not_take_a_skewed_interval_below_zero(odd):
     own = 100 * np.random.default_rng(1).lognormal(0, 1.2, (100, 15))

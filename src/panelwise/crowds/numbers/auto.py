@@ -18,6 +18,11 @@ from panelwise.progress import announce
 
 # Where Tukey's biweight reaches 0, in median distances from the median: 4.7 SDs if normal, as is usual.
 _FENCE = 7
+# The core is within this many median distances of its own median. Its fence is used where this share of the
+# estimates is beyond it, on average between the question and the whole survey.
+_CORE, _CORE_FENCE, _CORE_ROUNDS, _CAMP = 2, 6, 3, 0.25
+# Such a camp is also this far off, in logarithms or as a share of the median. Nearer ones are round numbers.
+_LEAST_WILD = 0.9
 # Below this median distance between logarithms, the two scales give much the same answer.
 _WIDE = 0.2
 _MOST_LOG = 100  # Keeps squares finite.
@@ -35,9 +40,12 @@ _ROUNDS = 10
 def auto(survey: NumberSurvey, options: MethodOptions) -> NumberAnswers:
     """Each question's number with a 90% interval for the truth, and each respondent's steadiness."""
     announce(Message("stage.weighing", "Weighing respondents"))
-    given = ~np.isnan(survey.column("estimate"))
+    stated = survey.column("estimate")
+    given = ~np.isnan(stated)
+    estimates = int(given.sum())
+    given[given] = ~_far_camp(Partition(survey.question.index[given], len(survey.question)), stated[given])
     asked = Partition(survey.question.index[given], len(survey.question))
-    scale = _Scale.chosen(asked, survey.column("estimate")[given])
+    scale = _Scale.chosen(asked, stated[given])
     own, expected = (
         scale.of(survey.column(name)[given], asked.index) for name in ("estimate", "predicted_estimate")
     )
@@ -80,7 +88,7 @@ def auto(survey: NumberSurvey, options: MethodOptions) -> NumberAnswers:
         low=low,
         high=high,
         respondent_columns={"expertise": expertise},
-        notes=tuple(_notes(int(scale.logged.sum()), int((~kept).sum()), len(kept))),
+        notes=tuple(_notes(int(scale.logged.sum()), estimates - len(own), estimates)),
     )
 
 
@@ -164,6 +172,26 @@ class _Scale:
             self.unsigned & (found[1] < 0) & (found[0] >= 0), ratio(found[0] ** 2, found[2]), found[1]
         )
         return found
+
+
+def _far_camp(question: Partition, stated: Floats) -> NDArray[np.bool_]:
+    """Wild estimates that are so many that they drag the median and widen the fence until they are inside it.
+
+    They stand out from the core of the estimates. That is a noisier guide, so it needs a crowd.
+    """
+    values = _Scale.chosen(question, stated).of(stated, question.index)
+    distance, whole = _distances(question, values)
+    usual = whole
+    for _ in range(_CORE_ROUNDS):
+        core = np.where(distance <= _CORE * question.spread(usual), values, np.nan)
+        distance = np.abs(values - question.spread(_quantile(question, core, 0.5)))
+        within = _quantile(question, distance + 0 * core, 0.5)
+        # A minority can widen the median distance about threefold at most.
+        usual = np.maximum(within, whole / 3)
+    far = distance > question.spread(np.maximum(_CORE_FENCE * usual, _LEAST_WILD))
+    many = question.mean(far.astype(np.float64)) + far.sum() / max(len(far), 1) >= 2 * _CAMP
+    camp: NDArray[np.bool_] = far & question.spread(many & (question.sizes >= PRIOR_COUNT) & (within > 0))
+    return camp
 
 
 def _surprises(question: Partition, own: Floats, expected: Floats) -> Floats:
