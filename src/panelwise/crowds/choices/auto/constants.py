@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Constants:
     """What cannot be learned from a survey without its answers."""
 
-    discount: float = 0.9
+    discount: float = 0.92
     """How much of what a respondent expected of the others is taken off their own answer."""
     common_knowledge: float = 0.15
     """The prior odds that everyone knows a question's answer, so that only lapses part the votes."""

@@ -56,7 +56,7 @@ def gather(
         yes = np.where(asked.spread(layout.counts) == 2, probability, np.nan)
         return seats.of_responses(np.array([[0, 1]]), np.column_stack([1 - yes, yes]))
 
-    def surprise(belief: Floats, predicted: Floats, discount: float) -> Floats:
+    def surprise(belief: Floats, predicted: Floats, discount: Floats | float) -> Floats:
         expectations.append(asked.mean(predicted))
         # Everyone's mean stands in for a prediction that was skipped.
         return belief - centre - discount * (first_given(predicted, asked.spread(expectations[-1])) - centre)
@@ -65,7 +65,9 @@ def gather(
     expectations: list[Floats] = []
     if (predictions := survey.responses.predictions) is not None and survey.has("predicted_share"):
         predicted = seats.of_responses(predictions.place, predictions.share)
-        discount = constants.discount * _foresight(asked, voted, predicted)
+        # A few votes differ from any prediction by chance, so less of it is taken off them.
+        crowd = asked.spread(asked.sizes**2 / (asked.sizes**2 + FEW**2))
+        discount = constants.discount * _foresight(asked, voted, predicted) * crowd
         # Confidence is highest where the answer was foreseen, so it only compares people on one question.
         weight = conviction + _GUESS
         weight *= conviction.mean() / asked.spread(asked.mean(weight))
