@@ -1,7 +1,9 @@
 """The possible worlds model on the seven real studies: its numerical accuracy, and what each option does.
 
-python -m benchmarks.possible_worlds_studies [accuracy] [alone] [together] [--data FOLDER]
+python -m benchmarks.possible_worlds_studies [accuracy] [alone] [together] [convergence] [--data FOLDER]
 """
+
+import time
 
 import numpy as np
 import polars as pl
@@ -18,6 +20,16 @@ from benchmarks.crowd_studies import (
     show,
     show_kappas,
 )
+
+OF_ALONE = [{}, {"lesioned": True}, {"base_rate": 0.5}, {"extra_signals": 1}, {"extra_signals": 2}]
+OF_ALONE += [
+    {"knowledge": "noisy"},
+    {"knowledge": "by-signal"},
+    {"false_uniqueness": True},
+    {"with_confidence": True},
+]
+_TRAITS = ("self_knowledge", "graded_self_knowledge", "others_expertise", "calibration", "with_confidence")
+OF_TOGETHER = [{}, *({name: True} for name in _TRAITS)]
 
 
 def reference(data, name):
@@ -55,15 +67,36 @@ def compare(data, method, variants):
 
 
 def alone(data):
-    variants = [{}, {"lesioned": True}, {"base_rate": 0.5}, {"extra_signals": 1}, {"extra_signals": 2}]
-    variants += [{"knowledge": "noisy"}, {"knowledge": "by-signal"}, {"false_uniqueness": True}]
-    compare(data, ALONE, [*variants, {"with_confidence": True}])
+    compare(data, ALONE, OF_ALONE)
 
 
 def together(data):
-    names = ("self_knowledge", "graded_self_knowledge", "others_expertise", "calibration", "with_confidence")
-    compare(data, TOGETHER, [{}, *({name: True} for name in names)])
+    compare(data, TOGETHER, OF_TOGETHER)
+
+
+def convergence(data):
+    """Every sampled method and option on every real set that it suits."""
+    fits = [(method, {}) for method in ("cultural-consensus", "cognitive-hierarchy")]
+    fits += [(TOGETHER, options) for options in OF_TOGETHER] + [(ALONE, options) for options in OF_ALONE]
+    files = sorted(set(data.glob("*.csv")) - set(data.glob("*.truth.csv")))
+    for method, options in fits:
+        times, failed = {}, []
+        for file in files:
+            start = time.process_time()
+            try:
+                summary = pw.aggregate(file, method=method, **options).summary
+            except pw.InputError:
+                continue
+            times[file.stem] = time.process_time() - start
+            failed += [] if summary["converged"] else [f"{file.stem} (R-hat {summary['max_rhat']:.2f})"]
+        slowest = max(times, key=times.get)
+        print(
+            f"{method} {flag(options)}: {len(times) - len(failed)} of {len(times)} converged, the slowest in "
+            f"{times[slowest]:.0f} CPU s ({slowest})",
+            *failed,
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, [accuracy, alone, together])
+    run_sections(__doc__, [accuracy, alone, together, convergence])

@@ -1,5 +1,7 @@
 """The samplers against outside answers."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -10,12 +12,14 @@ from benchmarks.possible_worlds_calibration import CASES, check
 from benchmarks.possible_worlds_sharp import table as sharp_table
 from benchmarks.possible_worlds_studies import gaps
 from panelwise.crowds.choices.survey import ChoiceSurvey
+from panelwise.crowds.possible_worlds import leaps, together
 from panelwise.crowds.possible_worlds.arrange import arrange
 from panelwise.crowds.possible_worlds.chains import QuestionChains
 from panelwise.crowds.possible_worlds.layout import CHANCES, form_of, prior_points
 from panelwise.crowds.possible_worlds.model import Variant, draw_parameters, expected_shares, world_beliefs
 from panelwise.crowds.possible_worlds.moves import complete, score_traits
 from panelwise.crowds.possible_worlds.simulate import simulate_survey
+from panelwise.crowds.possible_worlds.together import SurveyChains
 from panelwise.sampling.lanes import zeros
 
 
@@ -49,7 +53,8 @@ def test_identical_predictions_match_importance_sampling(no, yes, share, expecte
     assert crowd.options["probability"][1] == pytest.approx(expected, abs=0.05)
 
 
-def test_expertise_matches_importance_sampling():
+@pytest.fixture(scope="module")
+def small_survey():
     """Given everyone's expertise the questions are independent, so a small survey can be integrated."""
     votes = [[1, 0], [1, 0], [0, 1], [1, 1]]
     shares = [[0.3, 0.2], [0.4, 0.3], [0.7, 0.8], [0.6, 0.9]]
@@ -71,11 +76,49 @@ def test_expertise_matches_importance_sampling():
 
     rows = [(q, r, votes[q][r], shares[q][r]) for q in range(4) for r in range(2)]
     table = pl.DataFrame(rows, ["question", "respondent", "answer", "predicted_share"], orient="row")
-    crowd = pw.aggregate(table, method="possible-worlds-expertise")
     chances = (posterior * evidence[:, 1] / evidence.sum(1)).sum((1, 2))
+    return table, chances, [posterior.sum(1) @ nodes, posterior.sum(0) @ nodes]
+
+
+def test_expertise_matches_importance_sampling(small_survey):
+    table, chances, means = small_survey
+    crowd = pw.aggregate(table, method="possible-worlds-expertise")
     assert crowd.options.filter(option="1")["probability"].to_numpy() == pytest.approx(chances, abs=0.02)
-    means = [posterior.sum(1) @ nodes, posterior.sum(0) @ nodes]
     assert crowd.respondents["expertise"].to_numpy() == pytest.approx(means, abs=0.025)
+
+
+def test_leaps_alone_reach_the_right_posterior(small_survey, monkeypatch):
+    """The two made-up modes are lopsided, so a leap that ignored their densities would be far off."""
+    table, chances, means = small_survey
+    start = SurveyChains.__init__
+
+    def with_modes(chains, *arguments):
+        start(chains, *arguments)
+        draws = zeros(200, 2, 2) + 1
+        draws[:, :, 0] = ndtr(np.random.default_rng(1).normal(np.repeat([-1, 1], 8), 0.2, (200, 2, 16)))
+        low, high = sorted(
+            leaps.find_modes(chains.groups, draws, 1, chains.rng), key=lambda mode: mode.centre[0, 0]
+        )
+        chains.modes = [
+            replace(low, centre=low.centre / 2, sd=6 * low.sd),
+            replace(high, centre=0.7 * high.centre, sd=7 * high.sd),
+        ]
+
+    monkeypatch.setattr(leaps, "_TRIES", 8)
+    monkeypatch.setattr(SurveyChains, "__init__", with_modes)
+    monkeypatch.setattr(SurveyChains, "_move_traits", lambda chains: 0.4)
+    crowd = pw.aggregate(table, method="possible-worlds-expertise")
+    assert crowd.summary["converged"]
+    assert crowd.options.filter(option="1")["probability"].to_numpy() == pytest.approx(chances, abs=0.03)
+    assert crowd.respondents["expertise"].to_numpy() == pytest.approx(means, abs=0.04)
+
+
+def test_a_run_that_was_cut_short_is_followed_by_one_that_converges(small_survey, monkeypatch):
+    table, chances, _ = small_survey
+    monkeypatch.setattr(together, "_FIRST_RUN", together._WARM_UP + 16)
+    crowd = pw.aggregate(table, method="possible-worlds-expertise")
+    assert crowd.summary["converged"]
+    assert crowd.options.filter(option="1")["probability"].to_numpy() == pytest.approx(chances, abs=0.02)
 
 
 @pytest.mark.parametrize(("respondents", "expertise"), [(30, False), (1000, False), (30, True)])

@@ -41,7 +41,18 @@ class QuestionChains:
         )
         spare = zeros(max(_LARGE_POPULATION, form.size + COMPONENTS))
         self.workspace = Scratch(zeros(form.size), zeros(SCRATCH), spare, zeros(respondents), new_stream(rng))
+        self.visited = zeros(0, count, size)
+        """Coordinates that any chains have reached, by draw and question. Jumps always aim at them too."""
         self._sums = zeros(COMPONENTS, size + 1, size + 1)
+
+    @property
+    def points(self) -> Rows:
+        """A copy of each question's points in the posterior."""
+        return self.ladders.points[np.arange(len(self.ladders.rungs)), self.ladders.rungs - 1]
+
+    @points.setter
+    def points(self, points: Rows) -> None:
+        self.ladders.points[np.arange(len(points)), self.ladders.rungs - 1] = points
 
     def tune(self, traits: Rows) -> None:
         """Build ladders and mixtures for these traits. The first call starts the chains in the posterior."""
@@ -61,6 +72,11 @@ class QuestionChains:
 
     def aim(self, question: int, points: Rows) -> None:
         """Fit a question's jumps to these points."""
+        if len(self.visited):
+            visited = self.visited[:, question]
+            points = np.concatenate(
+                [points[:: -(-len(points) // len(visited)), -visited.shape[1] :], visited]
+            )
         fit_mixture(
             self.ladders.mixtures[question], points, _FITTING_ROUNDS, self._sums, self.workspace.spare
         )
@@ -70,16 +86,20 @@ class QuestionChains:
         coupled = traits is not hot_traits
         advance(self.form, self.data, self.ladders, traits, hot_traits, coupled, jumps, draws, self.workspace)
 
+    def raise_efforts(self, factors: Floats, most: int) -> None:
+        """Multiply each question's moves, up to this many."""
+        efforts = self.ladders.efforts
+        extra = np.minimum(efforts * factors, most) - 1
+        # Where most questions are slow the traits are the cause, and more moves would only cost time.
+        efforts[:] = 1 + np.round(extra / max(extra.sum() / max(len(efforts), most), 1))
+
     def help_slow_questions(self, draws: Rows, sweeps: int) -> None:
         """Give more moves and better jumps to questions that mixed slowly in these draws from `sweeps`."""
         size, _ = split_diagnostics(draws.reshape(1, len(draws), -1, WIDTH), len(draws))
         size = size.reshape(draws.shape[1:3]).min(1)
         # Thinned draws cannot show mixing that is quicker than their spacing.
         slowness = (sweeps * WIDTH / size - 2 * sweeps / len(draws)) / _SWEEPS_TO_FORGET
-        efforts = self.ladders.efforts
-        extra = np.minimum(efforts * slowness.clip(1, 4), _MOST_EFFORT) - 1
-        # Where most questions are slow the traits are the cause, and more moves would only cost time.
-        efforts[:] = 1 + np.round(extra / max(extra.sum() / max(len(efforts), _MOST_EFFORT), 1))
+        self.raise_efforts(slowness.clip(1, 4), _MOST_EFFORT)
         for question in np.flatnonzero(slowness > 1).tolist():
             annealed = self.ladders.archives[question, self.ladders.rungs[question] - 1]
             self.aim(question, np.concatenate([annealed, draws[:, question, self.form.coordinates :]]))

@@ -24,9 +24,17 @@ from panelwise.crowds.possible_worlds.layout import (
 from panelwise.crowds.possible_worlds.likelihood import evaluate
 from panelwise.crowds.possible_worlds.mixture import log_density, propose
 from panelwise.sampling.kernels import inline, kernel
-from panelwise.sampling.lanes import Lanes, Rows, add_to, load, log, splat, store, where
+from panelwise.sampling.lanes import Lanes, Rows, add_to, load, log, maximum, splat, store, where
 from panelwise.sampling.random import Stream, uniform
-from panelwise.sampling.tempering import adopt, copy_rows, next_power, offer_swap, resample, safe_exp
+from panelwise.sampling.tempering import (
+    IMPOSSIBLE,
+    adopt,
+    copy_rows,
+    next_power,
+    offer_swap,
+    resample,
+    safe_exp,
+)
 
 ARCHIVE = 16
 
@@ -198,6 +206,40 @@ def advance(
             for row in range(len(record)):
                 if not CHANCES <= row < form.world_prior:
                     store(record, row, load(cold, row))
+
+
+@kernel
+def try_points(
+    form: Form,
+    data: Questions,
+    traits: Rows,
+    mixtures: Rows,
+    tries: int,
+    held: bool,
+    points: Rows,
+    evidence: Rows,
+    workspace: Scratch,
+) -> None:
+    """Pick each question's point from importance samples, and add their log total weight to `evidence`.
+
+    If the `points` are `held`, each counts as its question's first try.
+    """
+    trial, work, spare, scores, stream = workspace
+    for question in range(len(points)):
+        top, mass = splat(IMPOSSIBLE), splat(0.0)
+        for attempt in range(tries):
+            if held and attempt == 0:
+                copy_rows(points[question], 0, trial)
+            else:
+                propose(mixtures[question], trial, spare, stream)
+            weight = -log_density(mixtures[question], trial, spare)
+            complete(form, data, question, traits, trial, work, scores)
+            weight += _log_target(trial, 1.0)
+            highest = maximum(top, weight)
+            share = safe_exp(weight - highest)
+            top, mass = highest, mass * safe_exp(top - highest) + share
+            adopt(points[question], trial, uniform(stream) * mass < share)
+        add_to(evidence, 0, top + log(mass))
 
 
 @kernel
