@@ -146,6 +146,13 @@ def test_a_release_hands_on_how_it_was_made(options, tmp_path):
     assert "moved the other grades" not in str(result)
 
 
+def test_tasks_that_share_one_ability_do_not_narrow_the_course_mark():
+    result = pw.grade(RATINGS, task_weights="A=1,B=1", scale="1-5", **JMLE)
+    sds = result.grades.group_by("person", maintain_order=True).agg(pl.mean("grade_sd"))["grade_sd"]
+    margins = result.course["mark"] - result.course["low"]
+    assert margins.to_list() == pytest.approx((1.645 * 10 * sds).to_list(), rel=1e-3)
+
+
 def test_new_marks_join_the_released_ones():
     common = {"freeze": pw.grade(RATINGS, staff=STAFF[:5], **JMLE).grades, "appeals": APPEAL, **JMLE}
     assert pw.grade(RATINGS, staff=STAFF[5:], **common).grades.equals(

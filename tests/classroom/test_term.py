@@ -1,5 +1,7 @@
 """A whole term: names, comments, team and individual tasks in one run, and a course mark."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import polars as pl
 import pytest
@@ -152,3 +154,23 @@ def test_a_short_name_is_a_signature_only_as_a_name(comment, signed):
     )
     found = read_class(read_ratings(ratings), ClassOptions()).comments
     assert found["withheld"].to_list() == [signed]
+
+
+@pytest.mark.parametrize(
+    ("counts", "plain"),
+    [
+        ({6: 20, 7: 30, 8: 30, 9: 20}, False),
+        ({1: 10, 2: 40, 3: 45, 4: 5}, False),
+        ({2: 10, 3: 40, 4: 35, 5: 14, 6: 1}, False),
+        ({1: 10, 2: 25, 3: 40, 4: 25}, True),
+        ({2: 10, 3: 40, 4: 49, 5: 1}, True),
+        ({0: 70, 1: 30}, True),
+    ],
+)
+def test_a_course_mark_takes_the_highest_score_for_full_marks_only_where_that_is_plain(room, counts, plain):
+    scores = [score for score, count in counts.items() for _ in range(count)]
+    ratings = pl.DataFrame(
+        {"person": [f"p{at // 2}" for at in range(100)], "rater": ["a", "b"] * 50, "score": scores}
+    )
+    with nullcontext() if plain else pytest.raises(pw.InputError, match="State the scale"):
+        assert room(ratings, task_weights="task=1").ranges["ceiling"].item() == max(counts)

@@ -71,6 +71,23 @@ def test_no_column_joins_the_grade_for_being_numeric(extra):
     assert len(advised(read_ratings, table, -1).facet("criterion")) == 4
 
 
+@pytest.mark.parametrize(("top", "slip"), [(5, 6), (5, 7), (10, 11)])
+def test_a_lone_score_just_past_a_crowded_end(top, slip):
+    frame = peer_class(size=60, high=top, criteria=["score"])
+    crowded = frame.with_columns(pl.col("score").add(top // 4).clip(1, top))
+    first = pl.when(pl.int_range(pl.len()) == 0).then(slip).otherwise("score").alias("score")
+    assert advised(read_ratings, crowded.with_columns(first)).score.max() == top
+    # Where few reach 5, a 6 is the tail of a longer scale.
+    sparse = frame.with_columns(pl.col("score").sub(top // 5).clip(1, top)).with_columns(first)
+    assert read_ratings(sparse).score.max() == slip
+
+
+def test_an_option_whose_name_is_a_plural_ending(saved):
+    rows = "".join(f"q,r{at},{size},20,50,30\n" for at, size in enumerate("SMLM"))
+    found = read_responses(saved("question,respondent,answer,predicted_S,predicted_M,predicted_L\n" + rows))
+    assert sorted(found.predicted[0]) == pytest.approx([0.2, 0.3, 0.5])
+
+
 def test_all_doubts_come_at_once():
     table = peer_class().with_columns(Track=pl.col("person").rank("dense") % 2, status=pl.lit("done"))
     table[0, "status"], table[4, "Idea"], table[9, "person"] = "draft", 44, table["person"][9] + "e"

@@ -21,7 +21,7 @@ from panelwise.options.ratings import MODELS, GradeOptions, ModelOptions
 from panelwise.options.reading import RatingOptions
 from panelwise.options.study import StudyOptions
 from panelwise.ratings.comparison.choice import Priors
-from panelwise.ratings.declaration import ITEM
+from panelwise.ratings.declaration import ITEM, WORK
 from panelwise.ratings.diagnostics.diagnosis import Diagnosis
 from panelwise.ratings.estimation import ModelInputs, estimate, read_model
 from panelwise.ratings.linking.file import FILE_NAME, to_json
@@ -144,7 +144,12 @@ def _grade(options: GradeOptions, model: ModelInputs) -> Grading:
         )
     if room.course:
         course = course_marks(
-            final.students, review_checks.reviewing, room.ranges, room.course, ratings.direction
+            final.students,
+            review_checks.reviewing,
+            room.ranges,
+            room.course,
+            ratings.direction,
+            one_ability=all(effect.facet != WORK for effect in estimates.design.model.effects),
         )
     comparison = None
     if options.compare:

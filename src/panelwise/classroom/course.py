@@ -18,8 +18,6 @@ REVIEWING_PARTS = {"reviewing": "completion", "review quality": "quality"}
 LONE_TASK = "task"
 """What the weights call the one task of ratings that name none."""
 _OWN_COLUMNS = ("person", "name", "mark", "low", "high", "status", "missing", "so_far", "late")
-# Where no scale is stated, a highest score of this size is taken for full marks.
-_SHORT_SCALE, _USUAL_TOPS = 10, (20, 25, 50, 100)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,24 +47,17 @@ def course_rules(
     if not (total := sum(weights.values())):
         raise InputError(Message("course.all_zero", "{--task-weights} gives every part 0. Raise one."))
     counted = {part: weight / total for part, weight in weights.items() if weight}
-    unclear = without_full_marks(items).filter(pl.col("task").is_in(list(counted)))
+    unclear = items.filter(~pl.col("plain"), pl.col("task").is_in(list(counted)))
     if len(unclear):
         raise InputError(
             Message(
                 "course.full_marks",
-                "A course mark needs each task's full marks, and the highest score on {task:quoted} is "
-                "{ceiling:g}. State the scale, as in {--scale:0-100}.",
+                "A course mark needs each task's full marks, and the scores on {task:quoted}, from "
+                "{floor:g} to {ceiling:g}, do not show them. State the scale, as in {--scale:0-10}.",
                 **unclear.row(0, named=True),
             )
         )
     return CourseRules(counted, missing_work, factors)
-
-
-def without_full_marks(items: pl.DataFrame) -> pl.DataFrame:
-    """The tasks' criteria whose full marks are neither stated nor plain from the highest score."""
-    top = pl.col("ceiling")
-    is_usual = ((top <= _SHORT_SCALE) & (top % 1 == 0)) | top.is_in(list(map(float, _USUAL_TOPS)))
-    return items.filter(~pl.col("stated"), ~is_usual)
 
 
 def read_factors(source: Source, members: Members) -> tuple[pl.DataFrame, Reading]:
@@ -98,11 +89,18 @@ def read_factors(source: Source, members: Members) -> tuple[pl.DataFrame, Readin
 
 
 def course_marks(
-    students: pl.DataFrame, reviewing: pl.DataFrame, ranges: pl.DataFrame, rules: CourseRules, direction: int
+    students: pl.DataFrame,
+    reviewing: pl.DataFrame,
+    ranges: pl.DataFrame,
+    rules: CourseRules,
+    direction: int,
+    *,
+    one_ability: bool = False,
 ) -> pl.DataFrame:
     """Each student's `mark` with its 90% interval, and a column of percentages for each part.
 
-    A student who lacks a part has no mark unless the rules say what missing work counts as.
+    A student who lacks a part has no mark unless the rules say what missing work counts as. Where
+    `one_ability` gives all of a student's grades, they err together.
     """
     people = in_order(students.select("person").unique(), "person")
     weights = pl.DataFrame({"part": list(rules.weights), "weight": list(rules.weights.values())})
@@ -126,7 +124,8 @@ def course_marks(
     counted = pl.col("weight") * (percent.is_not_null() | zeroed)
     has_mark = (counted.sum() > 0) & (~(lacking & ~zeroed).any() | (rules.missing_work == "excuse"))
     mark = (pl.col("weight") * percent).sum() / counted.sum()
-    margin = Z90 * ((pl.col("weight") * pl.col("sd")) ** 2).sum().sqrt() / counted.sum()
+    errors = pl.col("weight") * pl.col("sd")
+    margin = Z90 * (errors.sum() if one_ability else (errors**2).sum().sqrt()) / counted.sum()
     marks = parts.group_by("person", maintain_order=True).agg(
         mark=pl.when(has_mark).then(mark),
         low=pl.when(has_mark).then((mark - margin).clip(0)),

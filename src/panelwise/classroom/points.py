@@ -3,8 +3,10 @@
 import math
 from collections.abc import Mapping
 
+import numpy as np
 import polars as pl
 
+from panelwise.arrays import Floats
 from panelwise.classroom.sheets import REVIEW, pairs
 from panelwise.errors import InputError
 from panelwise.messages import Message, Setting
@@ -12,8 +14,14 @@ from panelwise.ratings.declaration import ITEM
 from panelwise.ratings.levels import Levels
 from panelwise.ratings.pool import item_weight
 from panelwise.ratings.scales import items_by_scale
+from panelwise.tables.doubts.scores import expected_above
 from panelwise.tables.ratings import Ratings
 from panelwise.tables.text import folded
+
+# Where no scale is stated, these highest scores are taken for full marks.
+_USUAL_TOPS = (1, 5, 10, 20, 25, 50, 100)
+# Another is, if a longer scale would have had this many scores above it.
+_MISSED = 2
 
 Weights = Mapping[str, float]
 """Under a criterion or, where an export weights it for one task, under "task/criterion"."""
@@ -68,15 +76,36 @@ def weight_of(weights: Weights) -> pl.Expr:
 
 
 def item_ranges(ratings: Ratings) -> pl.DataFrame:
-    """Each task and criterion's floor and ceiling: as `stated`, or else the extremes given on its scale."""
+    """Each task and criterion's floor and ceiling: as `stated`, or else the extremes given on its scale.
+
+    They are `plain` where they are stated, or the scores show where the scale ends.
+    """
     items = Levels.of(ratings, ITEM)
     names, lowest, highest = items.names(), *items.extremes(ratings.score)
-    rows = []
-    for group in items_by_scale(items):
+    rows, groups = [], items_by_scale(items)
+    for group in groups:
         stated = ratings.scale(*names[group[0]])
         ends = stated or (lowest[group].min(), highest[group].max())
         rows += [(*names[item], *map(float, ends), bool(stated)) for item in group]
-    return pl.DataFrame(rows, [*ITEM, "floor", "ceiling", "stated"], orient="row").sort(ITEM)
+    table = pl.DataFrame(rows, [*ITEM, "floor", "ceiling", "stated"], orient="row").sort(ITEM)
+    # Criteria that end at one score are judged together, since a hard one seldom gets there.
+    ceilings = np.empty(len(items))
+    ceilings[np.concatenate(groups)] = [row[3] for row in rows]
+    tops = [
+        top
+        for top in table.filter(~pl.col("stated"))["ceiling"].unique()
+        if _is_full_marks(top, ratings.score, ceilings, items)
+    ]
+    # Where the lowest score is the best, that end counts too.
+    best_given = pl.col("floor").is_in([0.0, 1.0]) | (not ratings.lower_is_better)
+    return table.with_columns(plain=pl.col("stated") | (pl.col("ceiling").is_in(tops) & best_given))
+
+
+def _is_full_marks(top: float, score: Floats, ceilings: Floats, items: Levels) -> bool:
+    """Raters often keep off 10 out of 10, so a 9 is no end however many give it."""
+    if top in _USUAL_TOPS or top not in range(2, 9):
+        return top in _USUAL_TOPS
+    return expected_above(score[ceilings[items.index] == top], top) >= _MISSED
 
 
 def grade_ranges(items: pl.DataFrame, weights: Weights) -> pl.DataFrame:

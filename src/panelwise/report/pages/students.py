@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from panelwise.classroom.course import part_column, without_full_marks
+from panelwise.classroom.course import part_column
 from panelwise.errors import InputError
 from panelwise.messages import Language, Message, current_language, in_language
 from panelwise.progress import announce
@@ -59,7 +59,7 @@ def file_names(persons: list[str]) -> list[str]:
 
 def full_marks(fit: GradeResult) -> pl.DataFrame:
     """The floor and ceiling of those tasks whose full marks are `stated`, or plain from the scores."""
-    unclear = without_full_marks(fit.classroom.items)
+    unclear = fit.classroom.items.filter(~pl.col("plain"))
     return fit.classroom.ranges.filter(pl.col("ceiling") > 0).join(
         unclear, "task", "anti", maintain_order="left"
     )

@@ -25,6 +25,10 @@ _ENOUGH = 20
 _USUAL_TOPS = np.array([1, 3, 4, 5, 7, 10, 20, 30, 50, 100, np.inf])
 _ROUND_TOPS = np.array([1, 5, 10, 20, 100])
 _MOST_ASKED = 10
+# In a normal tail with an SD of 0.85 points, the ratio of neighbouring counts falls by this at each point.
+_THINNING = 0.25
+# Where so many are expected, one or none come 4% of the time.
+_MISSED = 5
 _ABSTAINS = re.compile(
     r"[\W_]*(abstain(ed)?|skip(ped)?|no answer|invalid|(parse[ _])?error|棄権)[\W_]*", re.I
 )
@@ -35,6 +39,7 @@ def ask_about_strays(marks: Marks, score: Floats, options: RatingOptions, ledger
     stray = _negative(score)
     if (high := _high(score, ~stray, marks)).any():
         stray |= high & ~_are_confirmed(score, marks)
+    stray |= _just_past_the_end(score, ~stray, marks)
     if options.as_typed:
         stray &= ~marks["score"].where(is_among(options.as_typed))
     if not stray.any() or stray.all():
@@ -132,6 +137,24 @@ def _high(score: Floats, among: Mask, marks: Marks) -> Mask:
             if len(rows) > 2 and (high[rows] & ~np.isin(score[rows], HIGH_CODES)).mean() > 0.5:
                 high[rows] = score[rows] > _ceiling(score[rows])
     return high
+
+
+def expected_above(score: Floats, top: float) -> float:
+    """How many scores to expect a point above `top`, if the scale went on and they thinned out as usual."""
+    at_top, below = (np.count_nonzero((score > end - 1) & (score <= end)) for end in (top, top - 1))
+    return float(_THINNING * at_top * min(at_top / max(below, 1), 2))
+
+
+def _just_past_the_end(score: Floats, among: Mask, marks: Marks) -> Mask:
+    """A lone 6 among so many 5s that a longer scale would have had more, and the same of 11 and 10."""
+    lone = np.zeros_like(among)
+    for rows in groups(marks["criterion"].codes):
+        own = score[rows]
+        for top in 5, 10:
+            above = among[rows] & (own > top)
+            if 0 < above.sum() <= 1 + len(own) // 1000 and expected_above(own, top) >= _MISSED * above.sum():
+                lone[rows] |= above
+    return lone
 
 
 def _are_confirmed(score: Floats, marks: Marks) -> Mask:

@@ -19,7 +19,7 @@ from panelwise.tables.roles.questionnaire import Codes, read_questionnaire
 from panelwise.tables.roles.questions import ask_if_estimates
 from panelwise.tables.roles.rows import data_rows
 from panelwise.tables.roles.wording import worded
-from panelwise.tables.text import folded, id_keys, is_missing
+from panelwise.tables.text import folded, id_key, id_keys, is_missing
 from panelwise.tables.values.ids import one_spelling
 from panelwise.tables.values.numbers import looks_numeric
 from panelwise.tables.values.quantities import read_fractions, read_quantity
@@ -50,6 +50,11 @@ def find_votes(grid: Grid, options: ResponseOptions, codes: Codes, ledger: Ledge
     if not has_several:
         roles.take_named(["answer", "option", *NUMBERS], vars(options))
     roles.find([*_TEXTS, "option", *NUMBERS])
+    # predicted_S beside predicted_M is an option's share, though it reads like "predicteds".
+    if not options.predicted_share and "answer" in roles and "predicted_share" in roles:
+        named = _FOR_OPTION.fullmatch(grid.headers[roles["predicted_share"]])
+        if named and id_key(named[1]) in id_keys(grid[roles["answer"]].used()):
+            del roles["predicted_share"]
     if "forecast" in roles and not set(id_keys(grid[roles["forecast"]].used())) <= FORECAST.keys():
         del roles["forecast"]
     if "option" in roles and "answer" not in roles and "predicted_share" not in roles:
