@@ -183,7 +183,7 @@ def test_a_release_from_before_options_were_recorded(tmp_path):
     first.save(tmp_path, report=False)
     with pytest.raises(pw.InputError, match="made with --appeals"):
         pw.grade(RATINGS, freeze=tmp_path / "grades.csv")
-    again = pw.grade(RATINGS, freeze=tmp_path / "grades.csv", appeals=EARLIER_APPEAL)
+    again = pw.grade(RATINGS, freeze=tmp_path, appeals=EARLIER_APPEAL)
     assert again.raters.equals(first.raters) and again.grades["raw_mean"].equals(first.grades["raw_mean"])
 
 

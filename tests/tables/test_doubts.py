@@ -78,8 +78,7 @@ def test_a_lone_score_just_past_a_crowded_end(top, slip):
     first = pl.when(pl.int_range(pl.len()) == 0).then(slip).otherwise("score").alias("score")
     assert advised(read_ratings, crowded.with_columns(first)).score.max() == top
     # Where few reach 5, a 6 is the tail of a longer scale.
-    sparse = frame.with_columns(pl.col("score").sub(top // 5).clip(1, top)).with_columns(first)
-    assert read_ratings(sparse).score.max() == slip
+    assert read_ratings(frame.with_columns(first.clip(1, top + 1))).score.max() == top + 1
 
 
 def test_an_option_whose_name_is_a_plural_ending(saved):

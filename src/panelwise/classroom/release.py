@@ -61,6 +61,8 @@ def made_with(options: ClassOptions, appeals: Appeals | None) -> dict[str, Any]:
 
 def as_released(options: GradeOptions) -> GradeOptions:
     """The options, where each that was not given is as it was for the release."""
+    if isinstance(options.freeze, str | os.PathLike) and Path(options.freeze).expanduser().is_dir():
+        options = replace(options, freeze=Path(options.freeze, "grades.csv"))
     summary, given = _summary_beside(options.freeze), _given(options)
     if not summary:
         return options

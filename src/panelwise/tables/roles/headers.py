@@ -23,8 +23,8 @@ _WORDS = {
     "estudiante evaluado aluno 考生",
     "rater": "rater reviewer assessor grader marker judge examiner evaluator scorer referee annotator "
     "peerreviewer peerassessor peerevaluator peergrader peerrater judgemodel ratedby reviewedby gradedby "
-    "markedby 評価者 採点者 評定者 審査員 審査者 査読者 gutachter bewerter prüfer correcteur évaluateur "
-    "evaluador revisor avaliador 评分人 评委 평가자",
+    "markedby pcmember 評価者 採点者 評定者 審査員 審査者 査読者 gutachter bewerter prüfer correcteur "
+    "évaluateur evaluador revisor avaliador 评分人 评委 평가자",
     "score": "score rating mark points grade 得点 点数 評点 評定 評価点 評定値 スコア 評価 点 成績 punkte "
     "puntuación puntaje calificación pontuação 分数 得分 점수",
     "task": "task assignment prompt homework exercise 課題 タスク",
