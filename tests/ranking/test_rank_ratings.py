@@ -132,6 +132,18 @@ def test_a_few_very_different_persons_lose_nothing_to_raters_who_see_another_ord
     assert np.sqrt(np.mean(np.square(errors))) < 0.15
 
 
+@pytest.mark.parametrize("tasks", [1, 3])
+def test_a_chairs_few_marks_do_not_discredit_the_reviewers(tasks):
+    generator = np.random.default_rng(7)
+    grades, marks = (
+        generator.normal(generator.normal(size=(60, 1)), 0.3, (60, tasks)),
+        np.full((60, tasks), np.nan),
+    )
+    marks[0, 0] = grades[0, 0]
+    found = mean_marks(works_of(grades), marks.ravel(), 512, generator).these.mean(axis=1)
+    assert np.polyfit(grades.mean(axis=1), found, 1)[0] > 0.9
+
+
 def test_a_rival_prior_gets_its_posterior_chance():
     values, design = np.array([0.9, 1.4, 0.2]), sparse.csr_array(np.ones((3, 1)))
     free, none = CoefficientGroup(1, Spread(0.5, 0.6), mean=1), CoefficientGroup(1, Spread(1e-6))

@@ -144,7 +144,8 @@ def mean_marks(works: Works, marks: Floats, draws: int, generator: np.random.Gen
     ]
     design = sparse.hstack([sparse.csr_array(features[marked]), owners.T[:, : blocks[-1].size]], format="csr")
     groups = (task, _scaled(_TASK, within)) if repeated else None
-    # Raters may also have nothing to do with the staff. Persons then differ by their offsets alone.
+    # Raters may also have nothing to do with the staff. Persons then differ by their offsets alone, which
+    # can be put to the test only if most of them have marks.
     idle = [CoefficientGroup(block.size, _IDLE) for block in blocks[1:-1]]
     unrelated = [blocks[0], *idle, CoefficientGroup(blocks[-1].size, _scaled(_LEVEL, unit))]
     fit = regress(
@@ -156,7 +157,7 @@ def mean_marks(works: Works, marks: Floats, draws: int, generator: np.random.Gen
         draws,
         generator,
         groups,
-        (unrelated, _UNRELATED),
+        (unrelated, _UNRELATED) if repeated and 2 * len(offset) > works.persons else None,
     )
 
     weights, offsets = np.concatenate(fit.coefficients[:-1]), np.zeros((works.persons, draws))
