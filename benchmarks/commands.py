@@ -148,13 +148,14 @@ def reviewed(count, folder):
     students = [Student(project, one.person) for one in project.people()]
     with project.database.transaction():
         for student in students:
-            student.hand_in(project.task("task1"), "My essay.", "", None)
+            student.hand_in(project.task("task1"), str(generator.integers(2, 5)), "", None)
     project.set_phase("task1", "review")
     task = project.task("task1")
     with project.database.transaction():
         for student in students:
             for review in student.reviews(task):
-                scores = {one.name: int(generator.integers(one.low, one.high + 1)) for one in task.rubric}
+                level = int(student.work_to_review(task, review.handle).text)
+                scores = {one.name: level + int(generator.integers(-1, 2)) for one in task.rubric}
                 student.save_review(task, review.handle, Judgement(scores, COMMENT), send=True)
     project.close()
     return folder

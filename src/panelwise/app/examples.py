@@ -1,6 +1,7 @@
 """Small simulated tables, to try the page with and to compile the kernels on."""
 
 from collections.abc import Callable
+from typing import Any
 
 import polars as pl
 
@@ -12,3 +13,20 @@ EXAMPLES: dict[str, Callable[[], pl.DataFrame]] = {
     "aggregate": lambda: pw.simulate_responses(questions=20, respondents=30).responses,
     "plan": lambda: pw.simulate_ratings(persons=30).persons.select("person"),
 }
+
+
+def _class(**design: Any) -> Callable[[], pl.DataFrame]:
+    return lambda: pw.simulate_ratings(**{"persons": 20, "tasks": 1} | design).ratings
+
+
+USUAL_SHAPES: dict[str, list[Callable[[], pl.DataFrame]]] = {
+    "grade": [
+        _class(),
+        _class(criteria=3),
+        _class(categories=50),
+        _class(raters=4, reviews=3, persons=40),
+        _class(raters=4, reviews=3, criteria=3, tasks=2),
+    ],
+    "rank": [lambda: pw.simulate_pairs(persons=6, comparisons=200).tables()["pairs"]],
+}
+"""The pass over the ratings is compiled for each shape of table. These need one that no example does."""

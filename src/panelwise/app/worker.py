@@ -66,6 +66,11 @@ class Worker:
         self._queue.put(job)
         return job
 
+    def wait(self) -> None:
+        """Return once no job is waiting or running."""
+        while jobs := [job for job in list(self._unfinished) if not job.ended.is_set()]:
+            jobs[0].ended.wait()
+
     def stop(self) -> None:
         for job in list(self._unfinished):
             job.cancelled = True

@@ -1,13 +1,14 @@
 """What the server holds while it runs: the open projects, with their results, jobs and sites."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from threading import Lock
 from typing import IO, TYPE_CHECKING, Any, Generic, TypeVar
 
 import panelwise as pw
-from panelwise.app.examples import EXAMPLES
+from panelwise.app.examples import EXAMPLES, USUAL_SHAPES
 from panelwise.app.worker import Job, Worker
 from panelwise.errors import InputError
 from panelwise.messages import Language, Message, current_language
@@ -103,6 +104,12 @@ class Workspace:
         if command in EXAMPLES and command != "plan" and command not in self._warm:
             self._warm.add(command)
             self._compiler.submit(lambda: getattr(pw, command)(EXAMPLES[command]()).files())
+            for table in USUAL_SHAPES.get(command, ()):
+                self._compiler.submit(partial(self._fit_when_idle, command, table))
+
+    def _fit_when_idle(self, command: str, table: Callable[[], object]) -> None:
+        self.worker.wait()
+        getattr(pw, command)(table())
 
     def close(self) -> None:
         for session in list(self._sessions.values()):
