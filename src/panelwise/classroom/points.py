@@ -82,15 +82,14 @@ def item_ranges(ratings: Ratings) -> pl.DataFrame:
     """
     items = Levels.of(ratings, ITEM)
     names, lowest, highest = items.names(), *items.extremes(ratings.score)
-    rows, groups = [], items_by_scale(items)
-    for group in groups:
+    rows, ceilings = [], np.empty(len(items))
+    for group in items_by_scale(items):
         stated = ratings.scale(*names[group[0]])
         ends = stated or (lowest[group].min(), highest[group].max())
+        ceilings[group] = ends[1]
         rows += [(*names[item], *map(float, ends), bool(stated)) for item in group]
     table = pl.DataFrame(rows, [*ITEM, "floor", "ceiling", "stated"], orient="row").sort(ITEM)
     # Criteria that end at one score are judged together, since a hard one seldom gets there.
-    ceilings = np.empty(len(items))
-    ceilings[np.concatenate(groups)] = [row[3] for row in rows]
     tops = [
         top
         for top in table.filter(~pl.col("stated"))["ceiling"].unique()

@@ -36,7 +36,8 @@ def approximate_pairs(cells: Comparisons, seed: int, count: int) -> tuple[Floats
         values[factors] = np.exp(mode[factors])
         arguments: list[Any] = [values, *data, factors.stop, cells.raters, gradient, curvature]
         scratch = np.empty(3 + len(cells.biases), np.int64), np.empty(3 + len(cells.biases))
-        _add_information(*arguments, *scratch)
+        arguments += scratch
+        _add_information(*arguments)
         curvature += curvature.T
         if CONSISTENCY in cells.terms:
             # Fisher's information misses a log slope's bend, so a rater who guesses makes steps swing.

@@ -141,7 +141,7 @@ def _high(score: Floats, among: Mask, marks: Marks) -> Mask:
 
 def expected_above(score: Floats, top: float) -> float:
     """How many scores to expect a point above `top`, if the scale went on and they thinned out as usual."""
-    at_top, below = (np.count_nonzero((score > end - 1) & (score <= end)) for end in (top, top - 1))
+    at_top, below = (int(np.sum((score > end - 1) & (score <= end))) for end in (top, top - 1))
     return float(_THINNING * at_top * min(at_top / max(below, 1), 2))
 
 
