@@ -90,8 +90,10 @@ class QuestionChains:
         """Multiply each question's moves, up to this many."""
         efforts = self.ladders.efforts
         extra = np.minimum(efforts * factors, most) - 1
-        # Where most questions are slow the traits are the cause, and more moves would only cost time.
-        efforts[:] = 1 + np.round(extra / max(extra.sum() / max(len(efforts), most), 1))
+        # Where most questions are slow the traits are the cause, and more moves would only cost time. That is
+        # likelier in a large crowd, whose moves also cost more.
+        allowance = most * min(_SMALL_CROWD * len(efforts) / len(self.data.codes), 1)
+        efforts[:] = 1 + np.round(extra / max(extra.sum() / max(len(efforts), allowance), 1))
 
     def help_slow_questions(self, draws: Rows, sweeps: int) -> None:
         """Give more moves and better jumps to questions that mixed slowly in these draws from `sweeps`."""

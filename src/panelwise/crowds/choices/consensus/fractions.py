@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from panelwise.sampling.kernels import inline, kernel
-from panelwise.sampling.lanes import WIDTH, Lanes, Rows, exp, load, log, store, where, zeros
+from panelwise.sampling.lanes import WIDTH, Lanes, Rows, exp, load, log, maximum, minimum, store, where, zeros
 from panelwise.sampling.random import Stream, new_stream, normal, uniform
 
 _BEST_ACCEPTANCE = 0.44  # For a random walk in one dimension.
@@ -48,7 +48,9 @@ def _log_prior(odds: Lanes, shape: float) -> Lanes:
 @kernel
 def _propose(stream: Stream, odds: Rows, step: Rows, proposal: Rows) -> None:
     for place in range(len(odds)):
-        store(proposal, place, load(odds, place) * exp(load(step, place) * normal(stream)))
+        # A longer step would overflow, and would land out of bounds from anywhere.
+        change = minimum(maximum(load(step, place) * normal(stream), -42.0), 42.0)
+        store(proposal, place, load(odds, place) * exp(change))
 
 
 @kernel
