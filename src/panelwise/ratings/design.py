@@ -53,10 +53,10 @@ class Design:
         place = {item: number for number, scale in enumerate(self.scales) for item in scale.items}
         self.scale_facet, owners = scale_facet, self.levels(scale_facet)
         """What the scales' `items` are levels of. Under JMLE, raters may each have their own categories."""
-        self.scale = np.array([place[owner] for owner in owners.names()])[owners.index]
+        self.scale = np.array([place[owner] for owner in owners.names()], np.int32)[owners.index]
         """Each rating's scale."""
         self.item_scale = self.scale[items.example]
-        self.category = np.empty(len(ratings), np.intp)
+        self.category = np.empty(len(ratings), np.int32)
         """Each rating's place among its scale's scores."""
         for number, scale in enumerate(self.scales):
             self.category[self.scale == number] = np.searchsorted(
@@ -109,9 +109,9 @@ class Design:
         return self._rating_rows[effect.name]
 
     @cached_property
-    def widths(self) -> NDArray[np.intp]:
+    def widths(self) -> NDArray[np.int32]:
         """Each rating's number of step parameters. With none, the rating says nothing about anyone."""
-        return np.asarray(np.array([scale.width for scale in self.scales])[self.scale])
+        return np.asarray(np.array([scale.width for scale in self.scales], np.int32)[self.scale])
 
     def extreme_ends(self, levels: Levels) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         """Which levels have only their scales' top scores, and which only the bottom ones."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from panelwise.arrays import Floats
+from panelwise.arrays import Floats, Integers
 from panelwise.parallel import thread_count
 from panelwise.ratings.declaration import RATER, WORK, Effect
 from panelwise.ratings.design import Design
@@ -52,9 +52,9 @@ class Passes:
                 own_slopes + design.parts[effect.name][0].term.start[design.levels(effect.facet).index, 0]
             )
         extras = [np.exp(own_slopes)] if robust else []
-        columns = [design.rating_rows(effect) for effect in [*locations, *slopes]]
+        columns = [_rows(design, effect) for effect in [*locations, *slopes]]
         if model.link == "adjacent":
-            columns += [design.rating_rows(model.steps), design.widths, design.category]
+            columns += [_rows(design, model.steps), design.widths, design.category]
         else:
             rows, fractions = _thresholds(design)
             columns, extras = columns + rows, extras + (fractions if smooth else [])
@@ -63,7 +63,7 @@ class Passes:
             self._extras[:, number] = extra
         for effect in step_scales:
             self._column[effect] = len(columns)
-            columns.append(design.rating_rows(effect))
+            columns.append(_rows(design, effect))
         self._table = np.zeros((len(design.ratings), len(columns) + 1), np.uint32)
         for number, column in enumerate(columns):
             self._table[:, number] = column
@@ -105,12 +105,12 @@ class Passes:
         design = self._design
         informative = np.flatnonzero((design.widths > 0) & (group >= 0))
         order = informative[np.argsort(group[informative], kind="stable")]
-        keys = [design.rating_rows(effect) for effect in effects]
+        keys = [self._table[:, self._column[effect]] for effect in effects]
         if design.model.steps in effects and design.model.link == "cumulative":
             # Ratings of one category share thresholds. Sorting only nearby ones is kind to the cache.
             nearby = np.arange(len(order)) // _NEARBY
             order = order[np.lexsort((design.category[order], nearby, group[order]))]
-            keys.append(design.category)
+            keys += [design.category, self._table[:, self._column[design.model.steps] + 1]]
         table, group = self._table.take(order, axis=0), group[order]
         for key in keys:
             table[:-1, -1][np.diff(key[order]) != 0] = RUN_ENDS
@@ -119,9 +119,14 @@ class Passes:
         return table, self._extras.take(order, axis=0)
 
 
-def _thresholds(design: Design) -> tuple[list[NDArray[np.intp]], list[Floats]]:
+def _rows(design: Design, effect: Effect) -> Integers:
+    """As `Design.rating_rows`, which would keep them through the run, when memory is tightest."""
+    return design.level_rows(effect)[design.levels(effect.facet).index]
+
+
+def _thresholds(design: Design) -> tuple[list[Integers], list[Floats]]:
     """The rows of the thresholds below and above each rating and of any pivot, and their fractions."""
-    first, rows, fractions = design.rating_rows(design.model.steps), [], []
+    first, rows, fractions = _rows(design, design.model.steps), [], []
     starts = np.cumsum([0, *(len(scale.scores) for scale in design.scales)])
     intervals = np.concatenate([scale.intervals() for scale in design.scales], axis=1)
     category = starts[design.scale] + design.category

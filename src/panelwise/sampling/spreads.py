@@ -66,8 +66,9 @@ class SpreadUpdate:
         size = stretches + sum(term.width for term in block.groups if term.width > 1 and term.prior.mean_sd)
         self._likelihood, self._density = block.likelihood, following.density
         self._terms, self._theirs = layout.records(block.groups), layout.records(theirs)
-        self._only_ours = layout.records(term for term in block.groups if term not in theirs)
-        self._new_gradient, self._new_density = zeros(layout.reported), blank_density(len(self._density))
+        self._theirs_rows = [layout.rows(term) for term in theirs]
+        self._only_ours = [layout.rows(term) for term in block.groups if term not in theirs]
+        self._old_gradient, self._new_density = zeros(layout.reported), blank_density(len(self._density))
         self._paths, self._moments = (
             np.zeros((layout.reported, 2), np.float32),
             np.zeros((layout.reported, 5), np.float32),
@@ -97,8 +98,9 @@ class SpreadUpdate:
             variance = state[self._terms[index]["covariance"]] * state[self._unit]
             units[index] = variance**langevin.SHARPENING
         self._update(self._stretch, self._slope, phase, caution)
-        passes = gradient, self._new_gradient, self._density, self._new_density
-        _hand_over(self._stretch, self._theirs, self._only_ours, *passes)
+        _hand_over(
+            self._stretch, self._theirs, gradient, self._old_gradient, self._density, self._new_density
+        )
         _stretch_terms(state, self._terms, self._paths, self._stretch, self._applied, self._whole, True)
 
     def learn(self) -> None:
@@ -117,16 +119,18 @@ class SpreadUpdate:
         return all(self._paths[term["first"] : term["mean"], _RATE].mean() > _MOSTLY for term in self._terms)
 
     def _evaluate(self, stretch: Rows, slope: Rows, whole: Rows) -> None:
-        state, gradient, density = self._state, self._gradient, self._density
+        state, gradient, terms, paths = self._state, self._gradient, self._terms, self._paths
+        density = self._new_density if self._moved else self._density
         whole[:] = 0
         if self._moved:
-            gradient, density = self._new_gradient, self._new_density
-            _stretch_terms(state, self._terms, self._paths, stretch, self._applied, whole, False)
+            _stretch_terms(state, terms, paths, stretch, self._applied, whole, False)
         self._likelihood(state, gradient, density)
         learning = self._moments if self._tuning and not self._moved else self._moments[:0]
-        _collect(
-            state, gradient, density, self._density, self._terms, self._paths, learning, stretch, slope, whole
-        )
+        _collect(state, gradient, density, self._density, terms, paths, learning, stretch, slope, whole)
+        for rows in self._theirs_rows if not self._moved else []:
+            self._old_gradient[rows] = gradient[rows]
+        for rows in self._only_ours if self._moved else self._only_ours + self._theirs_rows:
+            gradient[rows] = 0
         self._moved = True
 
 
@@ -228,13 +232,7 @@ def _collect(
 
 @kernel
 def _hand_over(
-    stretch: Rows,
-    theirs: Records,
-    ours: Records,
-    gradient: Rows,
-    new_gradient: Rows,
-    density: Rows,
-    new_density: Rows,
+    stretch: Rows, theirs: Records, gradient: Rows, old_gradient: Rows, density: Rows, new_density: Rows
 ) -> None:
     """Leave each chain's gradient and density, at the state that it kept, for the following block."""
     accepted = absolute(load(stretch, 0)) > 0.0
@@ -242,9 +240,4 @@ def _hand_over(
         store(density, row, where(accepted, load(new_density, row), load(density, row)))
     for index in range(len(theirs)):
         for row in range(theirs[index].first, theirs[index].mean):
-            store(gradient, row, where(accepted, load(new_gradient, row), load(gradient, row)))
-            store(new_gradient, row, 0.0)
-    for index in range(len(ours)):
-        for row in range(ours[index].first, ours[index].mean):
-            store(gradient, row, 0.0)
-            store(new_gradient, row, 0.0)
+            store(gradient, row, where(accepted, load(gradient, row), load(old_gradient, row)))
