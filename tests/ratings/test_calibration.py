@@ -14,7 +14,7 @@ def test_true_values_have_uniform_ranks(case):
 
 
 def test_further_moves_for_works_at_the_scales_ends_keep_ranks_uniform(monkeypatch):
-    monkeypatch.setattr(assembly, "_MANY_LEVELS", 1)
+    monkeypatch.setattr(assembly, "_MANY_RATINGS", 1)
     monkeypatch.setattr(assembly, "_FEW_UNBOUNDED", 1)
     assert worst(z_scores("auto, sections", REPLICATES))[0] < LIMIT
 

@@ -20,7 +20,7 @@ _WELL_MEASURED = 64
 # A block with more levels is updated in pieces, which share their scratch and keep it in the cache.
 _PIECE = 16_384
 # Further moves for some levels pay only where those hold a small share of a large table's ratings.
-_MANY_LEVELS, _FEW_UNBOUNDED = 1000, 0.1
+_MANY_RATINGS, _FEW_UNBOUNDED = 2000, 0.1
 
 
 def assemble(design: Design, *, standardised: bool = True) -> Hierarchy:
@@ -63,11 +63,11 @@ def _block(
 
 
 def _unbounded(design: Design, passes: Passes) -> Iterator[Block]:
-    """Works with only top or only bottom scores. Of thousands, one would otherwise hold up the whole run."""
+    """Works with only top or only bottom scores. Of hundreds, one would otherwise hold up the whole run."""
     for effect in _free(design, [effect for effect in design.model.effects if effect.outliers]):
         levels = design.levels(effect.facet)
         chosen = np.logical_or(*design.extreme_ends(levels))
-        if len(levels) >= _MANY_LEVELS and 0 < chosen[levels.index].mean() <= _FEW_UNBOUNDED:
+        if len(design.ratings) >= _MANY_RATINGS and 0 < chosen[levels.index].mean() <= _FEW_UNBOUNDED:
             yield _block(design, passes, levels, [effect], chosen)
 
 

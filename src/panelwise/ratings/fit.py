@@ -20,8 +20,9 @@ from panelwise.sampling.run import sample
 # A run gives up after about this many ratings × sweeps: a quarter of an hour on a large table.
 _PATIENCE = 5e9
 # Small tables get more draws than convergence asks for, since nobody notices the wait. A published model gets
-# more still, since its parameters are reported and compared.
-_EFFORT, _EFFORT_OF_STUDIES = 7_000, 17_500
+# more still, since its parameters are reported and compared. The sweeps are the first number over the root
+# of the number of ratings, and at most the second.
+_EFFORT, _EFFORT_OF_STUDIES = (14_000, 600), (70_000, 1000)
 
 
 @dataclass(frozen=True)
@@ -69,12 +70,12 @@ def fit(design: Design, *, seed: int = 1, standardised: bool = True, draw_bytes:
             strict[layout.rows(part.term)] = "person" not in effect.facet and "rater" not in effect.facet
             strict[layout.rows(part.term, "mean")] = effect.prior.mean_sd > 0 and not effect.outliers
             strict[layout.rows(part.term, "covariance")] = effect.prior.sd is None and not effect.outliers
-    effort = _EFFORT if design.model.name == "auto" else _EFFORT_OF_STUDIES
+    effort, cap = _EFFORT if design.model.name == "auto" else _EFFORT_OF_STUDIES
     most = int(np.clip(_PATIENCE / len(design.ratings), 2_000, 40_000))
     start = partial(Gibbs, assemble(design, standardised=standardised))
     # Effects nested in one another take longer to settle how they share the variance.
     warm_up = 140 if "halo" in design.parts and design.model.steps.spaced else 60
-    least = 2 * int(np.clip(effort / np.sqrt(len(design.ratings)), warm_up, 300))
+    least = 2 * int(np.clip(effort / np.sqrt(len(design.ratings)), 2 * warm_up, cap) / 2)
     lengths = {"warm_up": warm_up, "min_sweeps": least, "max_sweeps": most}
     auxiliary = layout.reported - layout.judged
     return Fit(

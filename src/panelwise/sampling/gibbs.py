@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from panelwise.errors import InputError
+from panelwise.messages import Message
 from panelwise.sampling.blocks import block_updates
 from panelwise.sampling.conjugate import hyperparameter_update
 from panelwise.sampling.hierarchy import Block, Hierarchy, Layout
@@ -73,6 +75,7 @@ class Gibbs:
     def warm_up(self, sweep: int, sweeps: int) -> None:
         self._sweep(CLIMBING if self._sweeps < _CLIMB else TUNING, 1.0)
         if sweep + 1 in {2, 5, 10, _CLIMB + 6, sweeps * 2 // 5, sweeps * 4 // 5}:
+            self._check_range()
             for update in self._updates + self._unbounded:
                 for proposals in update.proposals:
                     proposals.learn_curvature()
@@ -82,7 +85,10 @@ class Gibbs:
                 self._spreads_pace = _WAITING if self._mixtures and self._spreads.well_measured() else 1
 
     def sweep(self) -> None:
-        self._sweep(SAMPLING, 1.0 if self._sweeps % _CAUTIOUS_EVERY else _CAUTION)
+        cautious = self._sweeps % _CAUTIOUS_EVERY == 0
+        self._sweep(SAMPLING, _CAUTION if cautious else 1.0)
+        if cautious:
+            self._check_range()
 
     def record(self, draw: Rows) -> None:
         """The state on the standard scale."""
@@ -110,6 +116,17 @@ class Gibbs:
             for terms in self._hyperparameter_turns:
                 self._draw_priors(self.state, terms, opposition, self._stream, self._matrix, self._vector)
                 self._rescale(self.state, False)
+
+    def _check_range(self) -> None:
+        """A covariance of many long, barely measured vectors can collapse beyond single precision."""
+        if not np.isfinite(self.state[self._layout.table["covariance"]]).all():
+            raise InputError(
+                Message(
+                    "sampling.out_of_range",
+                    "These ratings are too few for all the thresholds of this model, whose estimates ran "
+                    "away. Choose another with {--model}.",
+                )
+            )
 
     def _rescale(self, state: Rows, pinning: bool) -> None:
         for terms, unit, pivoted in self._rescalings:

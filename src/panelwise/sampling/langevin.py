@@ -3,7 +3,7 @@
 With curvature H and gradient g, a level moves by h·H⁻¹g plus Student noise of scale h(2 − h)·H⁻¹. For a
 normal conditional and normal noise that is always accepted: h = 1 is an independent draw, and a larger h
 overshoots on purpose, which hurries slow directions along. H is a learned matrix, which grows with the
-level's own slope, plus the scalar priors' precisions.
+level's own slope, plus the priors' precisions.
 
 A level's parameters are some scalars and then at most one vector. An ordered vector moves by its middle
 element and the logs of its gaps.
@@ -240,7 +240,7 @@ def _take_gradient(
 ) -> Lanes:
     """Move a level's gradient into `pull`, add the prior's, and return the log prior.
 
-    `force` gets the part whose curvature is learned: all but the scalars' priors.
+    `force` gets the likelihood's part, whose curvature is learned.
     """
     size, scalars, ordered = shape
     height = splat(0.0)
@@ -257,18 +257,23 @@ def _take_gradient(
         slope = load(gradient, rows[dimension])
         store(gradient, rows[dimension], 0.0)
         store(pull, dimension, slope + restoring)
-        store(force, dimension, slope if dimension < scalars else slope + restoring)
-    if ordered:
-        # From each end inward, since a gap carries every element beyond it.
-        for place in range(size - scalars - 2, -1, -1):
-            dimension, side = _outward(shape, place)
-            gap = _gap(state, np.int64(rows[dimension]), np.int64(rows[dimension - side]), side)
-            height += log(gap)
-            add_to(force, dimension - side, load(force, dimension))
-            store(force, dimension, load(force, dimension) * gap * side + 1.0)
-        for dimension in range(scalars, size):
-            store(pull, dimension, load(force, dimension))
+        store(force, dimension, slope)
+    # From each end inward, since a gap carries every element beyond it.
+    for place in range((size - scalars - 1) * ordered - 1, -1, -1):
+        dimension, side = _outward(shape, place)
+        gap = _gap(state, np.int64(rows[dimension]), np.int64(rows[dimension - side]), side)
+        height += log(gap)
+        _carry_inward(force, dimension, dimension - side, gap * side)
+        _carry_inward(pull, dimension, dimension - side, gap * side)
+        add_to(pull, dimension, 1.0)
     return height
+
+
+@inline
+def _carry_inward(values: Rows, outer: int, inner: int, signed_gap: Lanes) -> None:
+    """One step of the chain rule, from a vector's elements to its middle one and its log gaps."""
+    add_to(values, inner, load(values, outer))
+    store(values, outer, load(values, outer) * signed_gap)
 
 
 @inline
@@ -295,16 +300,33 @@ def _switch(state: Rows, size: int, dimensions: Records, rows: Integers, pull: R
 def _factorise(
     state: Rows, shape: Shape, dimensions: Records, rows: Integers, curvature: Any, units: Rows, factor: Rows
 ) -> None:
-    size, scalars, _ = shape
+    size, scalars, ordered = shape
     for row in range(size):
-        for column in range(row + 1):
+        prior = dimensions[row]
+        for column in range(size):
+            within = row >= scalars and column >= scalars
             store(
-                factor, row * size + column, curvature[row, column] * load(units, row) * load(units, column)
+                factor,
+                row * size + column,
+                load(state, prior.precision + column - scalars) if within else splat(0.0),
             )
         if row < scalars:
-            prior = dimensions[row]
             weight = load(state, prior.weight + prior.stride * np.int64(rows[row]))
-            add_to(factor, row * size + row, load(state, prior.precision) * weight)
+            store(factor, row * size + row, load(state, prior.precision) * weight)
+    for place in range((size - scalars - 1) * ordered - 1, -1, -1):
+        outer, side = _outward(shape, place)
+        gap = _gap(state, np.int64(rows[outer]), np.int64(rows[outer - side]), side) * side
+        for other in range(scalars, size):
+            _carry_inward(factor, outer * size + other, (outer - side) * size + other, gap)
+        for other in range(scalars, size):
+            _carry_inward(factor, other * size + outer, other * size + outer - side, gap)
+        # The elements beyond a gap move along a curve, so the more there are, the shorter its step must be.
+        add_to(factor, outer * size + outer, size)
+    for row in range(size):
+        for column in range(row + 1):
+            add_to(
+                factor, row * size + column, curvature[row, column] * load(units, row) * load(units, column)
+            )
     cholesky(factor, size)
 
 
