@@ -31,7 +31,7 @@ def in_python(command, path):
     """Check the file, fit it and make every result file."""
     start = time.perf_counter()
     pw.check(path)
-    getattr(pw, command)(path, **({"excel": True} if command == "grade" else {})).files()
+    getattr(pw, command)(path).files()
     return time.perf_counter() - start
 
 

@@ -3,6 +3,7 @@
 import html
 import io
 import re
+import zipfile
 from pathlib import Path
 from threading import Event
 from types import SimpleNamespace
@@ -74,6 +75,17 @@ def test_pairs_are_ranked_and_take_votes_from_a_file(owner):
     page.give("source", pw.simulate_pairs(persons=5, comparisons=200, tasks=5).tables()["pairs"])
     assert len(page.run("rank", "ranking.csv")) == 5
     assert 'id="field-staff"' in page.view()
+
+
+def test_the_workbook_is_made_when_it_is_downloaded(owner, server):
+    page = owner("grade")
+    page.give("source", pw.simulate_ratings(persons=10, tasks=1, reviews=3).ratings)
+    grades, address = page.run("grade", "grades.csv"), f"p/{page.project.folder.name}/download"
+    assert "grades.xlsx" in page.view()
+    alone = server.client.get(address, params={"command": "grade", "name": "grades.xlsx"}).content
+    assert pl.read_excel(alone)["grade"].to_list() == grades["grade"].to_list()
+    everything = server.client.get(address, params={"command": "grade"}).content
+    assert zipfile.ZipFile(io.BytesIO(everything)).read("grades.xlsx") == alone
 
 
 def test_groups_have_their_own_reports(owner):
@@ -176,6 +188,19 @@ def test_a_workbook_s_empty_sheets_raise_no_question(owner):
         PEOPLE.write_excel(book, "Class")
     page.do("upload", {"file": ("class.xlsx", data.getvalue())}, role="people")
     assert len(page.project.people()) == 12
+
+
+def test_further_shapes_are_compiled_only_while_no_job_runs(monkeypatch):
+    finish, first, fitted, workspace = Event(), Event(), [], Workspace()
+    monkeypatch.setattr(pw, "rank", lambda table: fitted.append(table) or SimpleNamespace(files=first.set))
+    workspace.worker.submit(finish.wait)
+    workspace.warm_up("rank")
+    assert first.wait(120)
+    assert not workspace._compiler.submit(lambda: None).ended.wait(0.2)
+    finish.set()
+    workspace._compiler.wait()
+    assert ["winner" in table.columns for table in fitted] == [False, True]
+    workspace.close()
 
 
 def test_the_kernels_are_compiled_before_there_is_a_file(monkeypatch):

@@ -2,7 +2,7 @@
 
 import tempfile
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import IO
 from urllib.parse import quote
@@ -18,14 +18,19 @@ _SANDBOX = (
 )
 _BINARY = "application/octet-stream"
 
+Download = Content | Callable[[], bytes] | Mapping[str, "Download"]
+"""A function stands for a file that is slow to make, and may never be asked for."""
 
-def attachment(name: str, content: Content) -> Response:
+
+def attachment(name: str, content: Download) -> Response:
     """Never shown as a page, whatever it holds."""
     if isinstance(content, Mapping):
         return StreamingResponse(_archive(content), headers=_named(f"{name}.zip"), media_type=_BINARY)
     if isinstance(content, Path):
         return FileResponse(content, headers=_named(name), media_type=_BINARY)
-    return Response(file_bytes(content), headers=_named(name), media_type=_BINARY)
+    return Response(
+        content() if callable(content) else file_bytes(content), headers=_named(name), media_type=_BINARY
+    )
 
 
 def sandboxed(html: str) -> Response:
@@ -37,7 +42,7 @@ def _named(name: str) -> dict[str, str]:
     return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
 
 
-def _archive(folder: Mapping[str, Content]) -> Iterator[bytes]:
+def _archive(folder: Mapping[str, Download]) -> Iterator[bytes]:
     """Written at once, while the language is set, and to the disk, since a class's works may be large."""
     file = tempfile.TemporaryFile()  # noqa: SIM115
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -45,14 +50,14 @@ def _archive(folder: Mapping[str, Content]) -> Iterator[bytes]:
     return _chunks(file)
 
 
-def _add(archive: zipfile.ZipFile, folder: Mapping[str, Content], prefix: str) -> None:
+def _add(archive: zipfile.ZipFile, folder: Mapping[str, Download], prefix: str) -> None:
     for name, content in folder.items():
         if isinstance(content, Mapping):
             _add(archive, content, f"{prefix}{name}/")
         elif isinstance(content, Path):
             archive.write(content, prefix + name)
         else:
-            archive.writestr(prefix + name, file_bytes(content))
+            archive.writestr(prefix + name, content() if callable(content) else file_bytes(content))
 
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:

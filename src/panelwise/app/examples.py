@@ -15,8 +15,8 @@ EXAMPLES: dict[str, Callable[[], pl.DataFrame]] = {
 }
 
 
-def _class(**design: Any) -> Callable[[], pl.DataFrame]:
-    return lambda: pw.simulate_ratings(**{"persons": 20, "tasks": 1} | design).ratings
+def _class(persons: int = 20, tasks: int = 1, **design: Any) -> Callable[[], pl.DataFrame]:
+    return lambda: pw.simulate_ratings(persons=persons, tasks=tasks, **design).ratings
 
 
 USUAL_SHAPES: dict[str, list[Callable[[], pl.DataFrame]]] = {

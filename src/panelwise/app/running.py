@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse, Response
 
 import panelwise as pw
 from panelwise.app.controls import labels, options_of
-from panelwise.app.downloads import attachment, sandboxed
+from panelwise.app.downloads import Download, attachment, sandboxed
 from panelwise.app.worker import Job
 from panelwise.app.workspace import CommandRun, NotFoundError, Visit
 from panelwise.errors import InputError
@@ -18,7 +18,6 @@ from panelwise.messages import Message, current_language, in_language, naming_co
 from panelwise.options.commands import COMMANDS
 from panelwise.projects.marking import Analysis
 from panelwise.projects.project import Project
-from panelwise.report.files import Content
 
 _POLL_SECONDS = 0.3
 
@@ -96,7 +95,8 @@ def start(visit: Visit[Project], command: str, without: Collection[str] = ()) ->
         state = _digest_of(source, options)
         options = {name: value for name, value in options.items() if name not in without}
         if command == "grade":
-            options["excel"] = True
+            # A single result makes its workbook only when that is downloaded.
+            options["excel"] = options.get("by") is not None
         if options.get("pairs"):
             options.pop("keep", None)
         with in_language(language), naming_controls(labels(command)):
@@ -158,7 +158,7 @@ def result_file(visit: Visit[Project]) -> Response:
     return attachment(path.rpartition("/")[2], content)
 
 
-def _inside(files: Content, path: str) -> Content:
+def _inside(files: Download, path: str) -> Download:
     for part in path.split("/"):
         if not isinstance(files, Mapping) or part not in files:
             raise NotFoundError

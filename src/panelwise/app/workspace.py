@@ -8,13 +8,13 @@ from threading import Lock
 from typing import IO, TYPE_CHECKING, Any, Generic, TypeVar
 
 import panelwise as pw
+from panelwise.app.downloads import Download
 from panelwise.app.examples import EXAMPLES, USUAL_SHAPES
 from panelwise.app.worker import Job, Worker
 from panelwise.errors import InputError
 from panelwise.messages import Language, Message, current_language
 from panelwise.projects.folders import data_folder, is_project, open_project
 from panelwise.projects.project import Project
-from panelwise.report.files import Content
 from panelwise.site.server import RunningSite
 
 if TYPE_CHECKING:
@@ -38,12 +38,15 @@ class CommandRun:
     result: "Result"
     digest: str
     made: float = field(default_factory=time.time)
-    _files: dict[Language, dict[str, Content]] = field(default_factory=dict)
+    _files: dict[Language, dict[str, Download]] = field(default_factory=dict)
 
-    def files(self) -> dict[str, Content]:
+    def files(self) -> dict[str, Download]:
         """In the current language, so that a change of language fits nothing again."""
         if (language := current_language()) not in self._files:
-            self._files[language] = self.result.files(language=language)
+            files: dict[str, Download] = {**self.result.files(language=language)}
+            if workbook := getattr(self.result, "workbook", None):
+                files["grades.xlsx"] = workbook
+            self._files[language] = files
         return self._files[language]
 
 

@@ -32,9 +32,7 @@ def screened_comments(members: Members, excluded: pl.DataFrame | None) -> pl.Dat
     table = members.authored(ratings.comments).unique().sort(pl.all())
     table = table.group_by(_KEYS, maintain_order=True).agg(pl.col("comment").str.join("\n"))
     clues = _clues(table["rater"].unique().to_list(), ratings.names, ratings.emails)
-    named = [
-        any(_holds(text, clue) for clue in clues[rater]) for rater, text in table["rater", "comment"].rows()
-    ]
+    named = [_holds_any(text, clues[rater]) for rater, text in table["rater", "comment"].rows()]
     table = table.with_columns(names_reviewer=pl.Series(named, dtype=pl.Boolean))
     out = (table.clear() if excluded is None else excluded).select(*REVIEW, out=True)
     table = table.join(out, REVIEW, "left").with_columns(
@@ -124,13 +122,16 @@ def _is_telling(clue: str) -> bool:
     return len(clue) >= (_LEAST_DIGITS if clue.isdecimal() else _LEAST_LETTERS)
 
 
-def _holds(text: str, clue: str) -> bool:
+def _holds_any(text: str, clues: set[str]) -> bool:
+    plain = folded(text)
+    return any(_holds(text, plain, clue) for clue in clues)
+
+
+def _holds(text: str, plain: str, clue: str) -> bool:
     """Japanese has no spaces between words. In other scripts, Ann is not in "planning"."""
     if re.search(f"[{_UNSPACED}]", clue):
-        return clue.replace(" ", "") in folded(text).replace(" ", "")
+        return clue.replace(" ", "") in plain.replace(" ", "")
     # Names as short as An and Do are also common words, which only the capital tells from them.
-    text, clue = (
-        (text, clue.title()) if len(clue) == _LEAST_LETTERS and clue.isalpha() else (folded(text), clue)
-    )
+    text, clue = (text, clue.title()) if len(clue) == _LEAST_LETTERS and clue.isalpha() else (plain, clue)
     letter = rf"[^\W_{_UNSPACED}]"
     return clue in text and re.search(f"(?<!{letter}){re.escape(clue)}(?!{letter})", text) is not None

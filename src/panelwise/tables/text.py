@@ -125,4 +125,4 @@ def opposite(text: str) -> str:
 
 def is_missing(text: str) -> bool:
     """Whether the text is one of the usual ways to write "no value"."""
-    return _MISSING.fullmatch(folded(text)) is not None
+    return " " not in text and _MISSING.fullmatch(folded(text)) is not None

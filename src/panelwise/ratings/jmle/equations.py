@@ -99,10 +99,10 @@ class Equations:
         weight = np.bincount(rating, self.weight).astype(float)
         passed = np.array([np.bincount(rating, row * self.weight) for row in self.passed]) / weight
         # Indexing by [:, example] would put the ratings first in memory, and slow every sum over steps.
-        rows, step_rows, has_step = (
-            part.take(example, 1) for part in (self.rows, self.step_rows, self.has_step)
-        )
-        return Equations(place.max() + 1, weight, place[rows], place[step_rows], has_step, passed), place
+        rows, step_rows = (place[part.take(example, 1)] for part in (self.rows, self.step_rows))
+        return Equations(
+            place.max() + 1, weight, rows, step_rows, self.has_step.take(example, 1), passed
+        ), place
 
     def moments(self, values: Floats, shift: Floats | float = 0.0) -> Expectations:
         """`shift` is added to each rating's location."""
