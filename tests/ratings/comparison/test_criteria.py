@@ -35,6 +35,17 @@ def test_skipping_even_weights_matches_smoothing_them_all():
     assert found.loo == pytest.approx(logsumexp(weights + log_likelihood, axis=1), abs=2e-3)
 
 
+@pytest.mark.parametrize("draws", [100, 2400])
+def test_smoothing_is_arvizs(draws):
+    log_likelihood = (
+        -np.abs(np.random.default_rng(2).standard_t(5, (40, draws))) * np.linspace(2, 30, 40)[:, None]
+    )
+    weights, k = array_stats.psislw(log_likelihood)
+    found = pointwise(log_likelihood)
+    assert found.pareto_k == pytest.approx(k, rel=1e-6)
+    assert found.loo == pytest.approx(logsumexp(weights + log_likelihood, axis=1), rel=1e-6)
+
+
 def test_criteria_match_the_closed_form_for_a_normal_mean():
     generator = np.random.default_rng(1)
     data, count = generator.normal(size=30), 30
