@@ -147,9 +147,9 @@ def _dimensions(layout: Layout, terms: list[Term], unit: int) -> Records:
         for element in range(term.width):
             is_gap = term.ordered and term.width > 1 and len(dimensions) != (scalars + size) // 2
             unitless = term.logarithmic or is_gap
-            own_unit, slope = (layout.one, []) if unitless else (unit, slopes)
+            own_unit, sharpened = (layout.one, False) if unitless else (unit, bool(slopes))
             precision = record["precision"] + element * (term.width + term.isotropic)
             own = (record[name] - record["stride"] * record["first"] for name in ("offsets", "weights"))
             rows = record["mean"] + element, precision, *own, record["stride"], record["mixture"], own_unit
-            dimensions.append((*rows, scalars, ordered, slope[0] if slope else langevin.NO_SLOPE))
+            dimensions.append((*rows, scalars, ordered, slopes[0] if slopes else 0, sharpened))
     return np.array(dimensions, langevin.DIMENSION)

@@ -63,12 +63,12 @@ DIMENSION = np.dtype(
         ("scalars", np.int64),
         ("ordered", np.int64),
         ("slope", np.int64),
+        ("sharpened", np.int64),
     ]
 )
-"""The state's rows for a dimension's prior and its unit's precision, the level's make-up, and which of the
-level's dimensions, if any, is a log slope that sharpens this one. A level's own offset and weight lie
+"""The state's rows for a dimension's prior and its unit's precision, the level's make-up, which of the
+level's dimensions is a log slope, and whether that sharpens this one. A level's own offset and weight lie
 `stride` times its row beyond the rows given here."""
-NO_SLOPE = -1
 
 # What `memory` holds of a level between the two halves of an update. Its old values follow.
 _TWOS, _HEIGHT, _SPARSENESS, REMEMBERED = range(4)
@@ -81,8 +81,8 @@ _LONGEST_STEP, _LONGEST_WIDE_STEP = 1.6, 1.3
 _HEAVY, _LESS_HEAVY = 5.0, 11.0
 # An overshoot's noise is this much wider again for each unit of overshoot, since it is short in a tail.
 _WIDENING = 0.4
-# A logistic curve that is twice as steep measures a location less than twice as well.
-SHARPENING = 0.65
+# A logistic curve that is twice as steep measures a location less than twice as well, if its ratings are few.
+_SHARPENING = 0.65
 # In standard deviations. Without it, a chain in a steep tail overshoots and is rejected for ever.
 _STRONGEST_PULL = 4.0
 # In warm-up, where one wild proposal's gradient would swamp the curvature that is being learned.
@@ -138,7 +138,7 @@ def _update(
     sharpened = switching = False
     for dimension in range(size):
         store(units, size + dimension, sqrt(load(state, dimensions[dimension].unit)))
-        sharpened |= fixed[0] != 1 and dimensions[dimension].slope != NO_SLOPE
+        sharpened |= size > 1 and dimensions[dimension].sharpened != 0
         switching |= move == SWITCHING and dimensions[dimension].stride != 0
     strongest = splat(1e30 if phase == CLIMBING or switching else _STRONGEST_PULL)
     for number in range(len(places)):
@@ -149,13 +149,14 @@ def _update(
         height = _take_gradient(state, gradient, shape, dimensions, rows, force, pull)
         if switching:
             height += _switch(state, size, dimensions, rows, pull)
-        sharpness, last = splat(1.0), NO_SLOPE
+        sharpness = splat(1.0)
+        if sharpened:
+            slope = dimensions[0].slope
+            excess = load(state, rows[slope]) - load(state, dimensions[slope].mean)
+            sharpness = exp(excess * (_SHARPENING if fixed[0] else 1.0))
         for dimension in range(size):
-            unit, slope = load(units, size + dimension), dimensions[dimension].slope
-            if sharpened and slope != NO_SLOPE:
-                if slope != last:
-                    excess = load(state, rows[slope]) - load(state, dimensions[slope].mean)
-                    sharpness, last = exp(excess * SHARPENING), slope
+            unit = load(units, size + dimension)
+            if sharpened and dimensions[dimension].sharpened:
                 unit *= sharpness
             if move == LEAPING and dimensions[dimension].stride:
                 outlier = load(state, dimensions[dimension].weight + np.int64(rows[dimension])) < 1.0

@@ -48,7 +48,7 @@ from panelwise.sampling.random import Stream
 
 # The columns of `paths`: 1 − w, and the z that the flow leaves in place.
 _RATE, _REST = range(2)
-_LEAST_RATE, _MOSTLY = 0.01, 0.6
+_LEAST_RATE, _MOSTLY, _SHARPENING = 0.01, 0.6, 0.65
 # So many factors between 1/2 and 2 can be multiplied far from overflow.
 _SAFE_PRODUCT = 16
 
@@ -80,9 +80,7 @@ class SpreadUpdate:
         for field in ("mean", "precision", "offset"):
             dimensions[field] = 2 * size
         dimensions["weight"], dimensions["unit"], dimensions["scalars"] = 2 * size + 1, size + number, size
-        # Vectors are measured so poorly that the wider their spread is, the more they say of it.
         self._vectors = np.flatnonzero(self._terms["width"] > 1)
-        dimensions["slope"] = np.where(np.isin(number, self._vectors), number, langevin.NO_SLOPE)
         self._proposals = Proposals(dimensions, np.array([[*range(size), 0]]), block.sizes // 4)
         # A cycle of references would keep a large table's state in memory long after its run.
         weak: Any = weakref.proxy(self)
@@ -92,11 +90,7 @@ class SpreadUpdate:
 
     def __call__(self, state: Rows, gradient: Rows, phase: int, caution: float) -> None:
         self._state, self._gradient, self._moved, self._tuning = state, gradient, False, phase != SAMPLING
-        units = self._stretch[len(self._slope) : -2]
-        units[len(self._terms) :] = state[self._unit]
-        for index in self._vectors:
-            variance = state[self._terms[index]["covariance"]] * state[self._unit]
-            units[index] = variance**langevin.SHARPENING
+        self._stretch[len(self._slope) + len(self._terms) : -2] = state[self._unit]
         self._update(self._stretch, self._slope, phase, caution)
         _hand_over(
             self._stretch, self._theirs, gradient, self._old_gradient, self._density, self._new_density
@@ -124,6 +118,10 @@ class SpreadUpdate:
         whole[:] = 0
         if self._moved:
             _stretch_terms(state, terms, paths, stretch, self._applied, whole, False)
+        for index in self._vectors:
+            # Vectors are measured so poorly that the wider their spread is, the more they say of it.
+            variance = state[terms[index]["covariance"]] * state[self._unit]
+            stretch[len(slope) + index] = variance**_SHARPENING
         self._likelihood(state, gradient, density)
         learning = self._moments if self._tuning and not self._moved else self._moments[:0]
         _collect(state, gradient, density, self._density, terms, paths, learning, stretch, slope, whole)

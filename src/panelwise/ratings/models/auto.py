@@ -12,6 +12,8 @@ from panelwise.sampling.priors import Prior
 from panelwise.tables.ratings import Ratings
 
 _SPREAD = Prior(mean_sd=0, shape=1, scale=0.2)
+# Among unrelated criteria, a wide halo and a steep slope could pass for one criterion's own noise.
+_FAINT, _SLIGHT = Prior(mean_sd=0, shape=10, scale=1), 0.2
 _SEVERITY = Prior(mean_sd=0, shape=1, scale=0.5)
 # A handful of works cannot show their own spread, and then it is taken to be about that of the noise.
 _MEASURED = Prior(mean_sd=6, shape=1, scale=2)
@@ -58,6 +60,16 @@ def _unanimous(ratings: Ratings) -> bool:
     return bool((len(ratings) - len(cells)) * np.log(len(np.unique(ratings.score))) >= _BEYOND_CHANCE)
 
 
+def _unrelated(ratings: Ratings) -> bool:
+    """Whether the criteria of one review are clearly all but uncorrelated."""
+    items, reviews = Levels.of(ratings, ITEM), Levels.of(ratings, WORK + RATER)
+    gap = ratings.score - items.mean(ratings.score)[items.index]
+    gap /= np.sqrt(items.mean(gap**2) + 1e-12)[items.index]
+    pairs = max(float(reviews.counts() @ (reviews.counts() - 1)) / 2, 1)
+    correlation = (np.sum(np.bincount(reviews.index, gap) ** 2) - gap @ gap) / (2 * pairs)
+    return bool(correlation + 2 / np.sqrt(pairs) < _SLIGHT)
+
+
 def declare(ratings: Ratings, pool_tasks: bool = False) -> Model:
     tasks, criteria = len(ratings.facet("task")) > 1, len(ratings.facet("criterion")) > 1
     pooled, twice = pool_tasks and tasks, _share_reviewed_twice(ratings)
@@ -78,7 +90,7 @@ def declare(ratings: Ratings, pool_tasks: bool = False) -> Model:
         effects.append(Effect("weakness", "location", (*WORK, "criterion"), _SPREAD, outliers=_RARELY))
     if criteria and not alone:
         # One review's criteria share an impression.
-        effects.append(Effect("halo", "location", WORK + RATER, _SPREAD))
+        effects.append(Effect("halo", "location", WORK + RATER, _FAINT if _unrelated(ratings) else _SPREAD))
     slopes = _LOG_SLOPES
     # Of two criteria that one rater scores, nothing shows which is the noisier.
     if assumed or (twice < 0.5 and len(ratings.facet("criterion")) == 2):
