@@ -2,7 +2,7 @@
 
 `load(array, row)` reads a row of a C-ordered array whose last axis is 16 long, counting rows across all the
 other axes. The value takes + − × / and comparisons, with other lanes or plain numbers. Comparisons give
-masks, which take & | ~ and feed `where`. Nothing checks bounds.
+masks, which take & | ~ and feed `where`. Only NUMBA_BOUNDSCHECK=1 checks bounds.
 """
 
 import math
@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
-from numba.core import types
+from numba.core import cgutils, config, types
 from numba.extending import intrinsic as _intrinsic
 from numpy.polynomial import Chebyshev, Polynomial
 from numpy.typing import NDArray
@@ -36,8 +36,11 @@ def zeros(*shape: int) -> Rows:
 
 
 def _address(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    data = context.make_array(call.args[0])(context, builder, values[0]).data
+    data = context.data_model_manager[call.args[0]].get(builder, values[0], "data")
     row = context.cast(builder, values[1], call.args[1], types.intp)
+    if config.BOUNDSCHECK:
+        items = context.data_model_manager[call.args[0]].get(builder, values[0], "nitems")
+        cgutils.do_boundscheck(context, builder, row, builder.udiv(items, items.type(WIDTH)))
     vector = FLOATS if call.args[0].dtype == types.float32 else BITS
     return builder.gep(builder.bitcast(data, machine_type(vector).as_pointer()), [row])
 
