@@ -105,7 +105,7 @@ def test_bias_against_a_group_is_found(panel):
     assert not found.filter(facet="criterion")["significant"].any()
     assert found["p_adjusted"][0] == pytest.approx(found["p"][0] * found.height)
     # With the main fit held, the shift makes the expected total equal the observed one.
-    (whole,) = Residuals(estimates).predictions
+    (whole,) = Residuals(estimates).pieces()
     rows = estimates.design.ratings.table.select((pl.col("rater") == "r1") & (pl.col("group") == "late"))
     mine, shift = rows.to_series().to_numpy(), found.filter(rater="r1", element="late")["bias"].item()
     moved = Prediction(whole.link, whole.scale, whole.rows, whole.location - shift, whole.slope, whole.steps)
@@ -121,7 +121,7 @@ def test_a_slip_is_the_most_unexpected_rating(panel):
 
 def test_exact_agreement_matches_a_count_of_all_pairs(panel):
     estimates = panel[1].estimates
-    chances = Residuals(estimates).predictions[0].distribution()[1]
+    chances = next(Residuals(estimates).pieces()).distribution()[1]
     cells = estimates.design.ratings.table.with_row_index().group_by("person", "criterion").agg("index")
     first, second = np.array([pair for rows in cells["index"] for pair in itertools.combinations(rows, 2)]).T
     score, summary = estimates.design.ratings.score, panel[1].summary

@@ -97,24 +97,27 @@ def quality(consensus: Consensus, *, has_signal: bool) -> pl.DataFrame:
     order, and giving everyone one score earns nothing. `quality` is 1 from the class's agreement up, and 0.5
     at none.
     """
-    table = (
-        review_table(consensus)
-        .with_columns(
-            score=consensus.score.round(9), other=consensus.quality, lean=consensus.lean[consensus.rater]
-        )
-        .drop_nulls("gap")
-    )
+    # Raters go by their numbers here, which takes far less memory than their names.
+    columns = {
+        "rater": consensus.rater,
+        "gap": consensus.reviews["total"] - consensus.in_points(consensus.quality),
+        "score": consensus.score.round(9),
+        "other": consensus.quality,
+    }
+    table = pl.DataFrame(columns).filter(consensus.compared)
 
     def ordered_as(column: str) -> pl.Expr:
         # The sum over pairs, from ranks.
         return (pl.col("other") * (2 * pl.col(column).rank() - pl.len() - 1)).sum()
 
     raters = table.group_by("rater", maintain_order=True).agg(
-        lean=pl.col("lean").first(),
         error=pl.col("gap").std(),
         earned=ordered_as("score"),
         possible=ordered_as("other"),
         pairs=pl.len().cast(pl.Float64) * (pl.len() - 1) / 2,
+    )
+    raters = raters.with_columns(
+        consensus.raters().gather(raters["rater"]), lean=consensus.lean[raters["rater"].to_numpy()]
     )
     earned, possible, pairs = (float(raters[name].sum()) for name in ("earned", "possible", "pairs"))
     agreement = mark = pl.lit(None, pl.Float64)

@@ -16,7 +16,7 @@ from panelwise.progress import listening
 
 _LARGE = 5_000_000
 """Bytes of input."""
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def run(name: str) -> Callable[..., int]:
@@ -74,6 +74,7 @@ def _return_freed_memory() -> None:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_MMAP_THRESHOLD, 3 * 2**20)
         mallopt(_M_TRIM_THRESHOLD, 16 * 2**20)
+        mallopt(_M_ARENA_MAX, 1)
 
 
 @contextmanager

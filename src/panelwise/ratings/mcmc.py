@@ -18,6 +18,7 @@ from panelwise.ratings.prediction import interpolate
 
 _DRAWS = 4096
 _MOST_NUMBERS = 2**24
+_ROWS_AT_ONCE = 8192
 # In SDs: how far out a work counts towards its author's ability.
 _FARTHEST = 3.5
 # The grid for the share of the variance of quality that is due to its author.
@@ -148,9 +149,12 @@ def _person_abilities(fit: Fit) -> Measures:
     unit = np.sqrt(variance)
     if term.mixture:
         # The second step takes posteriors for normal, so it gets their middles, and outliers brought near.
-        draws = fit.posterior.spaced(min(1024, 2**25 // term.levels), design.layout.rows(term))
-        draws.sort()
-        below, middle, above = interpolate(draws, np.array([0.16, 0.5, 0.84]) * (draws.shape[1] - 1)).T
+        rows, count, parts = design.layout.rows(term), min(1024, 2**25 // term.levels), []
+        for start in range(rows.start, rows.stop, _ROWS_AT_ONCE):
+            draws = fit.posterior.spaced(count, slice(start, min(start + _ROWS_AT_ONCE, rows.stop)))
+            draws.sort()
+            parts.append(interpolate(draws, np.array([0.16, 0.5, 0.84]) * (draws.shape[1] - 1)))
+        below, middle, above = np.concatenate(parts).T
         mean = np.clip(middle, centre - _FARTHEST * unit, centre + _FARTHEST * unit)
         sd = np.minimum((above - below) / 2, np.where(mean == middle, unit, unit / 2))
     ability, sd = _from_works(

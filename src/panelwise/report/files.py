@@ -30,7 +30,7 @@ _Digests = dict[str, str]
 
 _MANIFEST, _LOCK, _STAGING = ".panelwise-files.json", ".panelwise.lock", ".panelwise-"
 _FORMULA = r"^\s*[=+\-@＝＋－＠]"
-_ROWS_AT_ONCE = 100_000
+_ROWS_AT_ONCE, _LETTERS_AT_ONCE = 50_000, 2_000_000
 # Given its size, `open` makes fewer calls to the system.
 _BUFFER = 8192
 # Results that the user fills in and gives back. Once filled in, they stay where the next run will look.
@@ -77,17 +77,30 @@ def write_files(
 
 def csv_bytes(table: pl.DataFrame) -> bytes:
     """CSV that a spreadsheet opens safely: no text runs as a formula, and Excel reads it as UTF-8."""
-    pieces = [
-        rows.with_columns(_defused(cs.string()), cs.float().fill_nan(None).round(6))
-        .write_csv(include_header=False)
-        .encode()
-        for rows in table.iter_slices(_ROWS_AT_ONCE)
-    ]
+    return b"".join(_csv_pieces(table))
+
+
+def _csv_pieces(table: pl.DataFrame) -> Iterator[bytes]:
     names = table.columns
     if any(re.match(_FORMULA, name) for name in names):
         names = pl.DataFrame({"name": names}).select(_defused(pl.col("name")))["name"].to_list()
-    pieces.insert(0, table.clear().rename(dict(zip(table.columns, names, strict=True))).write_csv().encode())
-    return b"".join(pieces if all(map(bytes.isascii, pieces)) else [codecs.BOM_UTF8, *pieces])
+    header = table.clear().rename(dict(zip(table.columns, names, strict=True))).write_csv().encode()
+    texts = [
+        column.cast(pl.String) for column in table if column.dtype in (pl.String, pl.Enum, pl.Categorical)
+    ]
+    plain = header.isascii() and all(one.str.len_bytes().sum() == one.str.len_chars().sum() for one in texts)
+    yield header if plain else codecs.BOM_UTF8 + header
+    for rows in table.iter_slices(_ROWS_AT_ONCE):
+        shown = rows.with_columns(_defused(cs.string()), cs.float().fill_nan(None).round(6))
+        yield shown.write_csv(include_header=False).encode()
+
+
+def _pieces(content: pl.DataFrame | str | bytes | Path) -> Iterable[bytes]:
+    """A file's bytes, with a large table or text never whole in memory."""
+    if isinstance(content, str) and len(content) > _LETTERS_AT_ONCE:
+        starts = range(0, len(content), _LETTERS_AT_ONCE)
+        return (content[start : start + _LETTERS_AT_ONCE].encode() for start in starts)
+    return _csv_pieces(content) if isinstance(content, pl.DataFrame) else [file_bytes(content)]
 
 
 def file_bytes(content: pl.DataFrame | str | bytes | Path) -> bytes:
@@ -271,7 +284,7 @@ class _Replacement:
         """The digest of a file in the folder, or None if there is no such file."""
         try:
             with open(f"{self.folder}/{name}", "rb") as file:
-                return _digest(file.read())
+                return _digest(hashlib.sha256(file.read()))
         except FileNotFoundError:
             return None
 
@@ -316,16 +329,18 @@ def _write(root: str, inner: str, files: Mapping[str, Content]) -> Iterator[tupl
     os.mkdir(root + inner)
     for name, content in files.items():
         if isinstance(content, str | pl.DataFrame | bytes | Path):
-            data = file_bytes(content)
+            hashed = hashlib.sha256()
             with open(root + inner + name, "wb", _BUFFER) as file:
-                file.write(data)
-            yield inner + name, _digest(data)
+                for data in _pieces(content):
+                    file.write(data)
+                    hashed.update(data)
+            yield inner + name, _digest(hashed)
         else:
             yield from _write(root, f"{inner}{name}/", content)
 
 
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:20]
+def _digest(hashed: "hashlib._Hash") -> str:
+    return hashed.hexdigest()[:20]
 
 
 def _numbered(name: str) -> Iterator[str]:

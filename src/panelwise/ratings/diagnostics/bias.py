@@ -13,7 +13,6 @@ from panelwise.ratings.declaration import RATER, WORK
 from panelwise.ratings.diagnostics.residuals import (
     Moments,
     Residuals,
-    in_pieces,
     is_of_one_review,
     nearest_category,
 )
@@ -112,15 +111,14 @@ class _Crossing:
         from scipy.special import ndtr
 
         given, direction = self._design.ratings.score, self._design.ratings.direction
-        predictions = self._residuals.predictions
-        if len(self._units) == len(self._design.levels(WORK + RATER)):
-            # A review's own effect would soak up the very bias that is sought.
-            predictions = self._residuals.without_impressions()
+        # A review's own effect would soak up the very bias that is sought.
+        whole_reviews = len(self._units) == len(self._design.levels(WORK + RATER))
+        point = self._residuals.without_impressions() if whole_reviews else None
         before = self._residuals.moments
-        if predictions is not self._residuals.predictions:
-            before = Moments.gather(self._design, predictions)
-        shift, information = self._shifts(predictions, before)
-        gain = self._log_likelihood(predictions, shift) - self._log_likelihood(predictions, 0 * shift)
+        if point is not None:
+            before = Moments.gather(self._design, self._residuals.pieces(point))
+        shift, information = self._shifts(point, before)
+        gain = self._log_likelihood(point, shift) - self._log_likelihood(point, 0 * shift)
         # The likelihood ratio keeps one wild rating from passing for a bias.
         net, z = self._net(before, np.sqrt(2 * np.maximum(gain, 0)), level)
         error = ratio(np.ones(len(shift)), np.sqrt(information))
@@ -145,14 +143,14 @@ class _Crossing:
     def _total(self, values: Floats | float) -> Floats:
         return self._residuals.total(self._pairs.index, values)
 
-    def _moved(self, predictions: list[Prediction], shift: Floats, pairs: Mask) -> Iterator[Prediction]:
+    def _moved(self, point: Floats | None, shift: Floats, pairs: Mask) -> Iterator[Prediction]:
         """The used ratings of these pairs, in pieces."""
-        for piece in in_pieces(predictions):
+        for piece in self._residuals.pieces(point):
             pair = self._pairs.index[piece.rows]
             moved = replace(piece, location=piece.location - shift[pair])
             yield moved.take(np.flatnonzero(pairs[pair] & self._residuals.used[piece.rows]))
 
-    def _shifts(self, predictions: list[Prediction], moments: Moments) -> tuple[Floats, Floats]:
+    def _shifts(self, point: Floats | None, moments: Moments) -> tuple[Floats, Floats]:
         """The shifts at which expected totals equal observed ones, and the information there.
 
         The Newton steps have a bounded length.
@@ -178,16 +176,16 @@ class _Crossing:
             if not (moving := np.abs(last) > _SETTLED).any():
                 break
             totals[:, moving] = 0
-            for piece in self._moved(predictions, shift, moving):
+            for piece in self._moved(point, shift, moving):
                 found, pair = Moments.of(piece), self._pairs.index[piece.rows]
                 for total, name in zip(totals, names, strict=True):
                     np.add.at(total, pair, getattr(found, name))
         return shift, totals[2]
 
-    def _log_likelihood(self, predictions: list[Prediction], shift: Floats) -> Floats:
+    def _log_likelihood(self, point: Floats | None, shift: Floats) -> Floats:
         given = self._design.ratings.score
         chance = np.ones(len(given))
-        for piece in self._moved(predictions, shift, self.tested):
+        for piece in self._moved(point, shift, self.tested):
             scores, chances = piece.distribution()
             chance[piece.rows] = chances[np.arange(len(chances)), nearest_category(scores, given[piece.rows])]
         return self._total(np.log(np.maximum(chance, 1e-15)))

@@ -37,10 +37,10 @@ def rater_flags(
         # A review has no total if it scores only criteria of weight 0.
         kept = ratings.table.join(consensus.reviews, review, "semi", maintain_order="left")
         ratings = replace(ratings, table=kept)
-    habits = Habits(consensus, ratings)
     findings = dict(zip(("harsh", "lenient"), departures.severity(consensus), strict=True))
-    findings |= {"erratic": departures.erratic(consensus, ratings), "middle": habits.middle()}
-    findings |= {"same_score": habits.same_score(), "halo": habits.halo()}
+    findings["erratic"] = departures.erratic(consensus, ratings)
+    habits = Habits(consensus, ratings)
+    findings |= {"middle": habits.middle(), "same_score": habits.same_score(), "halo": habits.halo()}
     if "time" in ratings.table.columns:
         findings["drift"] = departures.drift(consensus, ratings)
     raised = {kind: finding.p < _LEVEL for kind, finding in findings.items()}

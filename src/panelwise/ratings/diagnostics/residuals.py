@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from panelwise.ratings.design import Design
 from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.fit import Fit
 from panelwise.ratings.levels import Levels
-from panelwise.ratings.prediction import AT_ONCE, Prediction, predict, predict_in_pieces
+from panelwise.ratings.prediction import AT_ONCE, Prediction, predict_in_pieces
 
 _TINY = 1e-12
 _FEWEST_DRAWS, _MOST_DRAWS, _WORK = 16, 256, 500_000
@@ -89,8 +90,12 @@ class Residuals:
     def __init__(self, estimates: Estimates) -> None:
         self.estimates, self.design = estimates, estimates.design
         self.used: NDArray[np.bool_] = estimates.measurable & (self.design.widths > 0)
-        self.predictions = list(predict(self.design, estimates.point))
-        self.moments = Moments.gather(self.design, self.predictions)
+        self.moments = Moments.gather(self.design, self.pieces())
+
+    def pieces(self, point: Floats | None = None) -> Iterator[Prediction]:
+        """The predictions at the estimates, or at another `point`. To keep them would take much memory."""
+        point = self.estimates.point if point is None else point
+        return chain.from_iterable(predict_in_pieces(self.design, point))
 
     @property
     def raw(self) -> Floats:
@@ -104,13 +109,13 @@ class Residuals:
     def squares(self) -> Squares:
         return _squares(self)
 
-    def without_impressions(self) -> list[Prediction]:
-        """The predictions, leaving out each rater's own impression of each work."""
+    def without_impressions(self) -> Floats | None:
+        """The estimates, less each rater's own impression of each work. None where the model has none."""
         impressions = list(filter(is_of_one_review, self.design.model.effects))
         point = self.estimates.point.copy()
         for effect in impressions:
             point[self.design.level_rows(effect)] = 0
-        return list(predict(self.design, point)) if impressions else self.predictions
+        return point if impressions else None
 
     def visible(self, units: Levels, moments: Moments) -> Floats:
         """The share of each unit's error that stays in its residual. A unit is part of one review.
@@ -149,7 +154,8 @@ def _squares(residuals: Residuals) -> Squares:
     infit: dict[int, Any] = dict.fromkeys(indices, 0.0)
     observed, variances = np.zeros(len(given)), np.full(len(given), _TINY)
     means, standardised = np.zeros((2, len(given)), np.float32), np.zeros(len(given))
-    by_score = [np.zeros(len(whole.scale.rises()[0]) + 1) for whole in residuals.predictions]
+    scales = [next(pieces).scale for pieces in predict_in_pieces(design, draws[0])]
+    by_score = [np.zeros(len(scale.rises()[0]) + 1) for scale in scales]
     for number, draw in enumerate(draws):
         announce(Message("stage.residuals", "Checking the fit"), number / len(draws))
         for pieces, sums in zip(predict_in_pieces(design, draw), by_score, strict=True):

@@ -1,15 +1,17 @@
 """Single scores against the model: use of the categories, unexpected ratings and exact agreement."""
 
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from panelwise.arrays import Floats, numbered, ratio
+from panelwise.arrays import Floats, Indices, numbered, ratio
 from panelwise.ratings.declaration import ITEM, RATER, WORK
-from panelwise.ratings.diagnostics.residuals import Residuals, in_pieces, nearest_category
-from panelwise.ratings.prediction import Prediction
+from panelwise.ratings.diagnostics.residuals import Residuals, nearest_category
+from panelwise.ratings.prediction import Prediction, predict_in_pieces
+from panelwise.ratings.scales import Scale
 
 UNEXPECTED = 3.0
 _MOST_UNEXPECTED = 200
@@ -18,9 +20,10 @@ _MOST_UNEXPECTED = 200
 def category_use(residuals: Residuals) -> pl.DataFrame:
     """One row for each score of each scale. A very fine scale has its neighbouring scores merged."""
     design, tables = residuals.design, []
-    for whole, expected_squares in zip(residuals.predictions, residuals.squares.by_score, strict=True):
+    by_scale = predict_in_pieces(design, residuals.estimates.point)
+    for pieces, expected_squares in zip(by_scale, residuals.squares.by_score, strict=True):
         sums = np.zeros((6, len(expected_squares)))
-        for piece in in_pieces([whole]):
+        for piece in pieces:
             scores, chances = piece.distribution()
             used, rows = residuals.used[piece.rows], piece.rows
             category = nearest_category(scores, design.ratings.score[rows])
@@ -34,9 +37,9 @@ def category_use(residuals: Residuals) -> pl.DataFrame:
             expected = [used @ chances, (used * measure) @ chances]
             sums += np.array([*(np.bincount(category, each, len(scores)) for each in observed), *expected])
         count, fitted, measures, squares, expected_count, expected_measures = sums
-        owners = dict(zip(design.scale_facet, map(set, zip(*whole.scale.items, strict=True)), strict=True))
+        owners = dict(zip(design.scale_facet, map(set, zip(*piece.scale.items, strict=True)), strict=True))
         columns = {
-            "scale": design.scales.index(whole.scale) + 1,
+            "scale": design.scales.index(piece.scale) + 1,
             **{column: min(names) if len(names) == 1 else "" for column, names in owners.items()},
             "score": scores,
             "count": count.astype(np.int64),
@@ -69,38 +72,40 @@ def exact_agreement(residuals: Residuals) -> pl.DataFrame:
     cells, own = design.levels(cell).index, design.levels(cell + RATER).index
     raters, values = design.levels(RATER).index, np.unique(design.ratings.score)
 
-    def others(weights: Floats | None, *keys: NDArray[np.intp]) -> Floats:
-        everyone, oneself = (np.bincount(key, weights)[key] for key in keys)
-        return np.asarray(everyone - oneself)
+    def others(weights: Floats | None, everyone: Indices, oneself: Indices) -> Floats:
+        """For each rating, the sum over its cell's other raters."""
+        sums = np.bincount(everyone, weights).astype(float)[everyone]
+        sums -= np.bincount(oneself, weights)[oneself]
+        return sums
 
-    pairs = others(None, cells, own)
+    expected = others(None, cells, own)
+    count = np.bincount(raters, expected)
     scored = (numbered(key * len(values) + values.searchsorted(design.ratings.score)) for key in (cells, own))
-    agreeing = others(None, *scored)
-    expected = pairs.astype(float)
+    agreeing = np.bincount(raters, others(None, *scored))
+    by_scale = [(pieces, next(pieces)) for pieces in predict_in_pieces(design, residuals.estimates.point)]
     # Where raters have scales of their own, the ratings of one cell are on several.
-    together = design.scale_facet != ITEM
-    for wholes in [residuals.predictions] if together else [[whole] for whole in residuals.predictions]:
-        rows = np.concatenate([whole.rows for whole in wholes])
-        if any(len(whole.scale.rises()[0]) < len(whole.scale.cuts) for whole in wholes):
-            expected[rows] = np.nan
+    for together in [by_scale] if design.scale_facet != ITEM else [[one] for one in by_scale]:
+        scales = [first.scale for _, first in together]
+        pieces = chain.from_iterable(chain([first], rest) for rest, first in together)
+        if any(len(scale.rises()[0]) < len(scale.cuts) for scale in scales):
+            expected[np.concatenate([piece.rows for piece in pieces])] = np.nan
         else:
+            rows, chances = _chances_by_score(scales, pieces)
             keys = cells[rows], own[rows]
-            expected[rows] = sum(chance * others(chance, *keys) for chance in _chances_by_score(wholes))
-    count = np.bincount(raters, pairs)
+            expected[rows] = sum(chance * others(chance, *keys) for chance in chances)
     columns = {
         "agreement_pairs": count.astype(np.int64),
-        "exact_agreement": ratio(np.bincount(raters, agreeing), count),
+        "exact_agreement": ratio(agreeing, count),
         "expected_agreement": ratio(np.bincount(raters, expected), count),
     }
     return pl.DataFrame(columns, nan_to_null=True)
 
 
-def _chances_by_score(predictions: list[Prediction]) -> Floats:
-    """Each score of any of these predictions' scales × their ratings."""
-    scores = np.unique(np.concatenate([whole.scale.scores for whole in predictions]))
-    chances, start = np.zeros((len(scores), sum(len(whole.rows) for whole in predictions)), np.float32), 0
-    for piece in in_pieces(predictions):
-        end = start + len(piece.rows)
-        chances[np.searchsorted(scores, piece.scale.scores), start:end] = piece.distribution()[1].T
-        start = end
-    return np.asarray(chances)
+def _chances_by_score(scales: list[Scale], pieces: Iterable[Prediction]) -> tuple[Indices, Floats]:
+    """The predictions' ratings, and each score of any of their scales × those ratings."""
+    scores, rows, parts = np.unique(np.concatenate([scale.scores for scale in scales])), [], []
+    for piece in pieces:
+        rows.append(piece.rows)
+        parts.append(np.zeros((len(scores), len(piece.rows)), np.float32))
+        parts[-1][np.searchsorted(scores, piece.scale.scores)] = piece.distribution()[1].T
+    return np.concatenate(rows), np.concatenate(parts, axis=1)

@@ -8,7 +8,7 @@ import polars as pl
 from panelwise.arrays import Floats, ratio
 from panelwise.ratings.declaration import Columns
 from panelwise.ratings.diagnostics.elements import heterogeneity, measured_facets, unshrunk_measures
-from panelwise.ratings.diagnostics.residuals import Residuals, in_pieces, nearest_category
+from panelwise.ratings.diagnostics.residuals import Residuals, nearest_category
 from panelwise.ratings.estimates import Estimates
 from panelwise.ratings.linking.names import label
 from panelwise.ratings.prediction import category_probabilities
@@ -46,7 +46,7 @@ def _per_rating(residuals: Residuals) -> Floats:
     """Each rating's summed measure, and the score and information of a slope on its log odds."""
     given = residuals.design.ratings.score
     found = np.zeros((3, len(given)))
-    for piece in in_pieces(residuals.predictions):
+    for piece in residuals.pieces():
         scores, chances = piece.distribution()
         logs = np.log(np.maximum(chances, 1e-300))
         logs -= np.sum(chances * logs, axis=1, keepdims=True)

@@ -50,7 +50,7 @@ def _reviews(residuals: Residuals) -> pl.DataFrame:
     """Each review's shortfall from its expected total, and what to expect of that."""
     design = residuals.design
     reviews = design.levels((*RATER, PERIOD, *WORK))
-    moments = Moments.gather(design, residuals.without_impressions())
+    moments = Moments.gather(design, residuals.pieces(residuals.without_impressions()))
 
     def total(values: Floats | float) -> Floats:
         return residuals.total(reviews.index, values)

@@ -79,13 +79,12 @@ class StudentPages(Mapping[str, str]):
         self._persons = works["person"].unique(maintain_order=True).to_list()
         self._places = {person: place for place, person in enumerate(self._persons)}
         self._files = dict(zip(file_names(self._persons), self._persons, strict=True))
-        works = works.join(full_marks(fit).drop("stated"), "task", "left", maintain_order="left")
+        self._full_marks = full_marks(fit).drop("stated")
         # Comments are in the order of their text, which says nothing of who wrote them or when.
         comments = fit.classroom.comments.filter(~pl.col("withheld")).sort("criterion", "comment")
-        comments = comments.group_by(author="person", task="task").agg(
+        self._comments = comments.group_by(author="person", task="task").agg(
             comments=pl.struct("criterion", "comment")
         )
-        works = works.join(comments, ["author", "task"], "left", maintain_order="left")
         self._works = works.with_columns(
             batch=pl.col("person").cast(pl.Enum(self._persons)).to_physical().cast(pl.Int64) // _BATCH
         )
@@ -134,7 +133,10 @@ class StudentPages(Mapping[str, str]):
 
     def _prepare(self, batch: int) -> dict[str, list[dict[str, Any]]]:
         works = self._works.filter(batch=batch).with_row_index("work")
-        given = self._fit.ratings.table.select("task", "rater", "criterion", "score", author="person")
+        works = works.join(self._full_marks, "task", "left", maintain_order="left")
+        works = works.join(self._comments, ["author", "task"], "left", maintain_order="left")
+        given = self._fit.ratings.table.filter(pl.col("person").is_in(works["author"].implode()))
+        given = given.select("task", "rater", "criterion", "score", author="person")
         given = given.join(works.select("author", "task", "work"), ["author", "task"])
         # A rater is known from here on only by the place of their first score, so like works share one table.
         given = given.sort("work", "criterion", "score").with_row_index()
