@@ -16,7 +16,7 @@ PACKAGE = Path(panelwise.__file__).parent
 
 # A part may import those in earlier layers, but not its neighbours in the same one.
 LAYERS = [
-    ["version", "messages", "arrays"],
+    ["version", "messages", "arrays", "memory"],
     ["errors"],
     ["forking"],
     ["options"],

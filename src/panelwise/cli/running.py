@@ -1,6 +1,5 @@
 """Run a command: the progress bar, the files, what is printed and the exit status."""
 
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,7 +15,6 @@ from panelwise.progress import listening
 
 _LARGE = 5_000_000
 """Bytes of input."""
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def run(name: str) -> Callable[..., int]:
@@ -49,7 +47,9 @@ def printable(message: object) -> str:
 def _save_and_print(name: str, keywords: dict[str, Any], output: OutputOptions) -> int:
     files = [path for value in keywords.values() if isinstance(value, list) for path in value]
     if sum(path.stat().st_size for path in files if isinstance(path, Path) and path.is_file()) > _LARGE:
-        _return_freed_memory()
+        from panelwise.memory import keep_little
+
+        keep_little()
     with _progress_bar():
         from panelwise.api.groups import to_be_saved
 
@@ -63,18 +63,6 @@ def _save_and_print(name: str, keywords: dict[str, Any], output: OutputOptions) 
     if result.summary.get("failed_groups"):
         return 2
     return 0 if result.summary.get("converged", True) else 3
-
-
-def _return_freed_memory() -> None:
-    """Allocators keep freed memory for later, which speeds a small job but swells a large one."""
-    import ctypes
-
-    # Polars reads this when it is imported.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:0,muzzy_decay_ms:0")
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_MMAP_THRESHOLD, 3 * 2**20)
-        mallopt(_M_TRIM_THRESHOLD, 16 * 2**20)
-        mallopt(_M_ARENA_MAX, 1)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from panelwise.arrays import Floats
+from panelwise.arrays import Floats, Integers
 from panelwise.ratings.declaration import ITEM, RATER, WORK, Columns
 from panelwise.ratings.levels import Levels
 
@@ -46,7 +46,7 @@ class TrackRecords:
 
 
 def track_records(
-    levels: Callable[[Columns], Levels], scale: NDArray[np.intp], free: NDArray[np.bool_]
+    levels: Callable[[Columns], Levels], scale: Integers, free: NDArray[np.bool_]
 ) -> TrackRecords:
     """`scale` numbers each rating's scale. Raters who are not `free` are anchored, and so known already."""
     items, reviews = levels(ITEM), levels(WORK + RATER)

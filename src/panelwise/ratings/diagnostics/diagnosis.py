@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from panelwise.errors import InputError
+from panelwise.memory import trim
 from panelwise.messages import Message
 from panelwise.progress import announce
 from panelwise.ratings.declaration import ITEM, PERSON, RATER
@@ -188,6 +189,7 @@ class Diagnosis:
     def drop_residuals(self) -> None:
         """Free the memory of `residuals`, which are worked out again if anything needs them."""
         vars(self).pop("residuals", None)
+        trim()
 
     @cached_property
     def _agreement(self) -> pl.DataFrame:
