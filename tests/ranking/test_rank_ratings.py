@@ -317,3 +317,15 @@ def test_summeval_with_ten_marks_for_each_system(real_data):
     assert result.summary["converged"]
     # The marks alone err by 0.64, and one draw's error varies by about 0.07 around 0.35.
     assert both.select(((pl.col("score") - pl.col("truth")) ** 2).mean().sqrt()).item() < 0.56
+
+
+@pytest.mark.parametrize(("systems", "prompts", "weak"), [(200, 1, 2), (4, 100, 1), (3, 30, 2)])
+def test_weak_outsiders_do_not_make_a_family_of_good_judges(systems, prompts, weak):
+    panel, found = [Judges(noise=0.4)] * 2 + [Judges(noise=1.5, slope=0.5)] * weak, 0
+    for seed in range(40):
+        totals = simulate(panel, seed, systems, prompts)[0].select(
+            person=pl.col("model").cast(str), task=pl.col("prompt").cast(str), rater="judge", total="score"
+        )
+        found += len(rater_families(totals))
+    # At one false family in 200 panels, two in 40 would come 2% of the time.
+    assert found <= 1

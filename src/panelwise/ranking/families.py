@@ -150,15 +150,14 @@ def _families(totals: Floats, person: Integers, task: Integers) -> list[Integers
     while len(groups) > 2:
         left, right = max(combinations(groups, 2), key=lambda pair: correlations[np.ix_(*pair)].mean())
         groups = [*(group for group in groups if group not in (left, right)), left + right]
-        shared, *others = _error_correlation(covariances, left, right)
-        if shared >= max(_LEAST_SHARED, _LEAST_SHARED / 2 + _SURE * np.std(others) * np.sqrt(_BLOCKS - 1)):
+        if _share_errors(covariances, left, right):
             found = [*(family for family in found if family[0] not in groups[-1]), np.sort(groups[-1])]
     taken = {one for members in found for one in members}
     return sorted([*found, *(group for group in _copies(totals) if taken.isdisjoint(group))], key=min)
 
 
-def _error_correlation(covariances: Floats, left: list[int], right: list[int]) -> Floats:
-    """For each table of covariances: the share of their errors that two sets of raters have in common."""
+def _share_errors(covariances: Floats, left: list[int], right: list[int]) -> bool:
+    """Whether two sets of raters have enough of their errors in common, given `_jackknifed` covariances."""
     count, members = covariances.shape[1] // 2, np.r_[left, right]
     others = np.setdiff1d(np.arange(count), members)
     variance = covariances[:, members, members].mean(axis=1)
@@ -170,11 +169,18 @@ def _error_correlation(covariances: Floats, left: list[int], right: list[int]) -
     third[:, count + others], third[:, -1] = (1 - np.eye(len(others))) / max(len(others) - 1, 1), 1
     ours = (covariances[:, count + members].mean(axis=1) @ third.T).sum(axis=1)
     theirs = np.einsum("tij,ij->t", covariances[:, count + others], third)
-    signal = np.maximum(across.max(axis=1), across.mean(axis=1) * _ratio(ours, theirs))
-    usable = (
-        (np.minimum(ours, theirs) > 0) & (across.max(axis=1) > _INFORMATIVE * common) & (variance > signal)
-    )
-    return np.where(usable, _ratio(common - signal, variance - signal), 0).clip(-1, 1)
+    best = across[:, across[0].argmax()]
+    if not (min(ours[0], theirs[0]) > 0 and best[0] > _INFORMATIVE * common[0]):
+        return False
+    # There are two estimates of the signal in the common part. Each is a ratio, and is tested multiplied
+    # out (Fieller's way), since weak outsiders leave its denominator too unsure for a standard error.
+    for top, bottom in (best, 1), (across.mean(axis=1) * ours, theirs):
+        shared, error = common * bottom - top, variance * bottom - top
+        margin, *rest = shared - _LEAST_SHARED / 2 * error
+        sure = margin > _SURE * np.std(rest) * np.sqrt(_BLOCKS - 1)
+        if not (sure and shared[0] >= _LEAST_SHARED * error[0] > 0):
+            return False
+    return True
 
 
 def _copies(totals: Floats) -> list[Integers]:
