@@ -146,6 +146,14 @@ def test_a_release_hands_on_how_it_was_made(options, tmp_path):
     assert "moved the other grades" not in str(result)
 
 
+def test_what_a_release_hands_on_can_be_changed_and_is_named_in_an_error(tmp_path):
+    pw.grade(RATINGS.filter(task="A"), task_weights="A=1", scale="1-5", **JMLE).save(tmp_path, report=False)
+    with pytest.raises(pw.InputError, match=r'no weight to "B".*took --scale.*--task-weights.*--freeze'):
+        pw.grade(RATINGS, freeze=tmp_path)
+    result = pw.grade(RATINGS, freeze=tmp_path, task_weights="A=1,B=1", model="auto")
+    assert result.summary["made_with"]["options"].keys() == {"scale", "model", "task_weights"}
+
+
 def test_tasks_that_share_one_ability_do_not_narrow_the_course_mark():
     result = pw.grade(RATINGS, task_weights="A=1,B=1", scale="1-5", **JMLE)
     sds = result.grades.group_by("person", maintain_order=True).agg(pl.mean("grade_sd"))["grade_sd"]

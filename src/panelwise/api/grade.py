@@ -109,11 +109,11 @@ def grade(options: GradeOptions) -> Grading | Groups:
     -------
     The tables `grades`, `persons`, `raters` and `tasks`, a `summary`, and `save` to write them.
     """
-    options = as_released(options)
-    model = read_model(part(options, ModelOptions))
-    if model.saved and model.saved.record.lower_is_better:
-        options = replace(options, lower_is_better=True)
-    return _grade(options, model) if options.by is None else _grade_groups(options, options.by, model)
+    with as_released(options) as options:
+        model = read_model(part(options, ModelOptions))
+        if model.saved and model.saved.record.lower_is_better:
+            options = replace(options, lower_is_better=True)
+        return _grade(options, model) if options.by is None else _grade_groups(options, options.by, model)
 
 
 def _grade(options: GradeOptions, model: ModelInputs) -> Grading:

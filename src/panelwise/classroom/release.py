@@ -6,6 +6,8 @@ reviews that appeals left out. A release that comes without it is checked agains
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +18,7 @@ from panelwise.classroom.appeals import EXCLUSIONS, NO_TASK, Appeals
 from panelwise.classroom.members import Members
 from panelwise.classroom.moves import MOVES
 from panelwise.classroom.sheets import WORK, Sheet
-from panelwise.errors import InputError
+from panelwise.errors import DoubtError, InputError
 from panelwise.messages import Message, Setting
 from panelwise.options.classroom import ClassOptions
 from panelwise.options.declaration import Source, declared, is_default
@@ -34,7 +36,8 @@ _KEPT = (
 )
 # Those that it can only ask for: files, and changes that a corrected file of ratings may have had already.
 _ASKED_FOR = ("recode", "fit", "priors", "anchor_file", "withhold", "contribution", "plan")
-_SETTLED_BY_A_FIT = ("model", "estimator", "own_scale", "pool_tasks", "priors", "anchor_file")
+# Those that end with a saved fit or another model.
+_OF_THE_MODEL = ("model", "estimator", "own_scale", "pool_tasks", "priors", "anchor_file")
 _OWED = ("plan", "reviews")
 
 
@@ -59,15 +62,36 @@ def made_with(options: ClassOptions, appeals: Appeals | None) -> dict[str, Any]:
     }
 
 
-def as_released(options: GradeOptions) -> GradeOptions:
-    """The options, where each that was not given is as it was for the release."""
+@contextmanager
+def as_released(options: GradeOptions) -> Iterator[GradeOptions]:
+    """The options, where each that was not given is as it was for the release. An error then names those."""
     if isinstance(options.freeze, str | os.PathLike) and Path(options.freeze).expanduser().is_dir():
         options = replace(options, freeze=Path(options.freeze, "grades.csv"))
+    handed_on = _handed_on(options)
+    try:
+        yield replace(options, **handed_on) if handed_on else options
+    except InputError as error:
+        if not handed_on or isinstance(error, DoubtError):
+            raise
+        raise InputError(
+            Message(
+                "release.handed_on",
+                "{problem} This run took {options:all} from the grades for {--freeze}. To change one, "
+                "give it.",
+                problem=error.message,
+                options=[Setting(name) for name in handed_on],
+            )
+        ) from None
+
+
+def _handed_on(options: GradeOptions) -> dict[str, Any]:
     summary, given = _summary_beside(options.freeze), _given(options)
     if not summary:
-        return options
-    settled = {*given, *(_SETTLED_BY_A_FIT if "fit" in given else ()), *(_OWED if given & {*_OWED} else ())}
+        return {}
     kept, asked = summary["options"], summary["also_given"]
+    settled = {*given, *(_OWED if given & {*_OWED} else ())}
+    if "fit" in given or ("model" in given and options.model != kept.get("model")):
+        settled.update(_OF_THE_MODEL)
     if "task_weights" not in {*kept, *given}:
         settled.add("plan")
     if lacking := [Setting(name) for name in asked if name not in settled]:
@@ -78,7 +102,7 @@ def as_released(options: GradeOptions) -> GradeOptions:
                 options=lacking,
             )
         )
-    return replace(options, **{name: kept[name] for name in _KEPT if name in kept and name not in settled})
+    return {name: kept[name] for name in _KEPT if kept.get(name) is not None and name not in settled}
 
 
 def read_release(source: Source, members: Members, *, listed: bool) -> Release:
