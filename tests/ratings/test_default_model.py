@@ -133,6 +133,26 @@ def test_a_sparse_rubric_converges():
     assert pw.grade(CASES / "sparse_criteria.csv").summary["converged"]
 
 
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_rubric_of_random_scores_converges_quickly(seed):
+    table = pw.simulate_ratings(persons=300, tasks=1, reviews=3, criteria=2).ratings
+    summary = fitted(
+        table.with_columns(score=np.random.default_rng(seed).integers(1, 6, len(table)))
+    ).summary()
+    assert summary["converged"]
+    assert summary["sweeps"] < 5_000
+
+
+def test_a_criterion_that_never_varies_only_adds_its_score():
+    table = pw.simulate_ratings(persons=40, tasks=1, reviews=3).ratings.with_columns(
+        criterion=pl.lit("Essay")
+    )
+    done = table.with_columns(criterion=pl.lit("Done"), score=pl.col("score") * 0 + 1)
+    alone, both = (fitted(given).grades() for given in (table, pl.concat([table, done])))
+    # The Monte Carlo error of a difference is at most √(2 / 400) posterior SDs.
+    assert ((both["grade"] - 1 - alone["grade"]) / alone["grade_sd"]).abs().max() < 4 * np.sqrt(2 / 400)
+
+
 def test_raters_who_agree_closely_give_the_grade():
     generator = np.random.default_rng(0)
     scores = generator.integers(20, 98, 20).repeat(3) + generator.integers(0, 3, 60)

@@ -7,8 +7,9 @@ from benchmarks.calibration import CASES, draw_parameters, small_design
 from panelwise.ratings import passes
 from panelwise.ratings.assembly import assemble
 from panelwise.ratings.design import Design
+from panelwise.ratings.models import declare
 from panelwise.ratings.prediction import category_probabilities, predict
-from panelwise.ratings.simulation import rescored
+from panelwise.ratings.simulation import blank_ratings, rescored
 from panelwise.sampling.gibbs import Gibbs
 from panelwise.sampling.hierarchy import blank_density, log_density
 from panelwise.sampling.lanes import zeros
@@ -85,6 +86,18 @@ def test_the_standard_scale_leaves_the_likelihood_alone(case):
         if measured.sections is not None:
             variance = variance * (1 + np.exp(2 * draw[layout.rows(measured, "mixture")][1]))
         assert variance == pytest.approx(1, abs=1e-5)
+
+
+def test_the_spreads_likelihood_is_shared_with_no_other_block():
+    """A group without observations would keep the other block's value, and bias the stretch."""
+    generator = np.random.default_rng(0)
+    ratings = blank_ratings(40, 2, 1, None, 3, generator)
+    ratings = replace(
+        ratings, table=ratings.table.with_columns(score=generator.integers(1, 5, len(ratings)) * 1.0)
+    )
+    raters, persons, *_ = Gibbs(assemble(Design(declare("uto-ueno", ratings), ratings)), generator)._updates
+    assert raters.density.shape == persons.density.shape
+    assert not np.shares_memory(raters.density, persons.density)
 
 
 def test_more_cores_share_a_pass_and_change_nothing(monkeypatch):

@@ -70,3 +70,9 @@ def test_auto_gains_as_much_as_random_effects_on_real_ratings():
     rubric = held_out("uto_rubric", 2, repeats=3)
     # Work and rater random effects bring the raw mean's 0.40 to 0.35. The ratio varies less by split.
     assert rubric["auto"] / rubric["raw mean"] <= 0.35 / 0.40
+
+
+def test_estimates_that_run_away_are_refused(real_data):
+    """Each of 305 raters gets 20 thresholds from a dozen scores, on criteria of very different lengths."""
+    with pytest.raises(pw.InputError, match="ran away"):
+        pw.grade(real_data / "ratings" / "auckland_peer.csv", model="ueno")

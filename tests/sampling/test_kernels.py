@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 
 import panelwise
-from panelwise.sampling import kernels
+from panelwise.sampling import kernels, mixture, posterior, rescaling, shifts
+from panelwise.sampling.precompile import precompile
 
 
 def test_a_kernel_runs_where_it_cannot_be_cached(monkeypatch):
@@ -43,3 +44,11 @@ def test_a_change_in_a_helper_alone_is_compiled_again(tmp_path):
         return subprocess.check_output([sys.executable, "-B", "-c", code], cwd=tmp_path, text=True).split()
 
     assert [run(1), run(1), run(2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
+
+
+def test_precompiling_makes_the_very_kernels_that_a_fit_uses():
+    shared = mixture._draw_mixture, rescaling.rescale, shifts._shift, posterior._add_moments
+    precompile()
+    assert all(kernel.signatures for kernel in shared)
+    panelwise.grade(panelwise.simulate_ratings(persons=40, tasks=2).ratings)
+    assert [len(kernel.signatures) for kernel in shared] == [1, 1, 1, 1]

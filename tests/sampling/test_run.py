@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
 from arviz_stats.base import array_stats
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from panelwise.progress import listening
 from panelwise.sampling import run
 from panelwise.sampling.diagnostics import ranked_diagnostics, split_diagnostics
+from panelwise.sampling.posterior import RunningMoments, Trace
 
 
 class Autoregression:
@@ -97,3 +100,32 @@ def test_a_constant_has_converged_however_it_is_rounded_but_stuck_chains_have_no
     assert (
         run.sample(lambda _: Still(values), np.zeros(1, bool), seed=1, max_sweeps=400).converged == converged
     )
+
+
+@given(st.lists(st.integers(1, 400), min_size=1, max_size=5), st.integers(0, 300))
+@settings(derandomize=True, deadline=None, max_examples=50)
+def test_a_trace_keeps_the_last_draw_of_each_equal_stretch(extensions, room):
+    trace, done = Trace(1, 1, 64 * room), 0
+    for more in extensions:
+        trace.make_room(done, done + more)
+        for sweep in range(done, done + more):
+            trace.place(0, sweep)[:] = sweep + 1
+        done += more
+    assert trace.draws[0, : trace.count(done), 0, 0].tolist() == [
+        *range(trace.spacing, done, trace.spacing),
+        done,
+    ]
+
+
+def test_running_moments_match_numpy_far_from_zero():
+    draws = (100 + 0.01 * np.random.default_rng(0).standard_t(3, (2, 50, 3, 16))).astype(np.float32)
+    bounds = np.tile(np.float32([99.99, 100.02]), (3, 1))
+    moments = RunningMoments(2, draws[0, 0, :, 0].copy(), bounds)
+    for batch, sweep in np.ndindex(2, 50):
+        moments.add(batch, draws[batch, sweep])
+    exact, bounded = draws.astype(float), draws.clip(*bounds[0]).astype(float)
+    assert moments.overall(50)[0] == pytest.approx(exact.mean(axis=(0, 1, 3)), abs=1e-7)
+    assert moments.overall(50)[1] == pytest.approx(exact.std(axis=(0, 1, 3)), rel=1e-5)
+    between, within = moments.by_chain(50)
+    assert between == pytest.approx(bounded.mean(axis=1).var(axis=(0, 2), ddof=1), rel=1e-3)
+    assert within == pytest.approx(bounded.var(axis=1, ddof=1).mean(axis=(0, 2)), rel=1e-3)

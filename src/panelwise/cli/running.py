@@ -15,6 +15,7 @@ from panelwise.progress import listening
 
 _LARGE = 5_000_000
 """Bytes of input."""
+_WITH_RATER_MODELS = "grade", "rank", "compare"
 
 
 def run(name: str) -> Callable[..., int]:
@@ -50,7 +51,7 @@ def _save_and_print(name: str, keywords: dict[str, Any], output: OutputOptions) 
         from panelwise.memory import keep_little
 
         keep_little()
-    with _progress_bar():
+    with _progress_bar(), _help_with_compiling(name):
         from panelwise.api.groups import to_be_saved
 
         with to_be_saved(output):
@@ -63,6 +64,36 @@ def _save_and_print(name: str, keywords: dict[str, Any], output: OutputOptions) 
     if result.summary.get("failed_groups"):
         return 2
     return 0 if result.summary.get("converged", True) else 3
+
+
+@contextmanager
+def _help_with_compiling(command: str) -> Iterator[None]:
+    """Numba compiles on one core. Once it says that it has begun, a second process takes a share."""
+    import logging
+
+    helpers = []
+
+    def start(notice: logging.LogRecord) -> bool:
+        import subprocess
+
+        from panelwise.parallel import thread_count
+
+        cached = getattr(notice.msg, "key", "") == "compiling.once"
+        if cached and command in _WITH_RATER_MODELS and thread_count() > 1:
+            # -P keeps the working folder, which holds other people's files, off the import path.
+            words = sys.executable, "-P", "-m", "panelwise.sampling.precompile"
+            helpers.append(subprocess.Popen(words, stderr=subprocess.DEVNULL))
+        return True
+
+    logger = logging.getLogger("panelwise")
+    logger.addFilter(start)
+    try:
+        yield
+    finally:
+        logger.removeFilter(start)
+        for helper in helpers:
+            helper.kill()
+            helper.wait()
 
 
 @contextmanager

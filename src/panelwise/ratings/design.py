@@ -53,7 +53,7 @@ class Design:
         place = {item: number for number, scale in enumerate(self.scales) for item in scale.items}
         self.scale_facet, owners = scale_facet, self.levels(scale_facet)
         """What the scales' `items` are levels of. Under JMLE, raters may each have their own categories."""
-        self.scale = np.array([place[owner] for owner in owners.names()], np.int32)[owners.index]
+        self.scale = np.array([place[owner] for owner in owners.names()])[owners.index]
         """Each rating's scale."""
         self.item_scale = self.scale[items.example]
         self.category = np.empty(len(ratings), np.int32)

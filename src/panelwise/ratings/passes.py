@@ -105,7 +105,7 @@ class Passes:
         design = self._design
         informative = np.flatnonzero((design.widths > 0) & (group >= 0))
         order = informative[np.argsort(group[informative], kind="stable")]
-        keys = [self._table[:, self._column[effect]] for effect in effects]
+        keys: list[Integers] = [self._table[:, self._column[effect]] for effect in effects]
         if design.model.steps in effects and design.model.link == "cumulative":
             # Ratings of one category share thresholds. Sorting only nearby ones is kind to the cache.
             nearby = np.arange(len(order)) // _NEARBY

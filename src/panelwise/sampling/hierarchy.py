@@ -29,7 +29,8 @@ def blank_density(groups: int) -> Rows:
 
 
 def log_density(density: Rows) -> Rows:
-    return density[:, 0].view(np.int32).astype(np.float32) * np.float32(LN2) + np.log(density[:, 1])
+    twos = density[:, 0].view(np.int32).astype(np.float32)
+    return np.asarray(twos * np.float32(LN2) + np.log(density[:, 1]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -88,6 +88,15 @@ class _Cache(caching.FunctionCache):
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)  # type: ignore[no-untyped-call]
 
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        # Numba lists a file before it writes it, so another process could load an old release's code.
+        index = self._cache_file
+        with self._guard_against_spurious_io_errors():
+            for path in Path(index._cache_path).glob(index._index_name.removesuffix("nbi") + "*.nbc"):
+                if path.name not in index._load_index().values():
+                    path.unlink(missing_ok=True)
+        super().save_overload(signature, compiled)  # type: ignore[no-untyped-call]
+
 
 class _Inlined(registry.CPUDispatcher):
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
@@ -153,7 +162,7 @@ class _CompilationNotice(event.Listener):
     def on_start(self, event: Any) -> None:
         if not self.shown and event.data["dispatcher"].py_func.__module__.startswith("panelwise"):
             self.shown = True
-            logging.getLogger("panelwise").warning("%s", self.notice)
+            logging.getLogger("panelwise").warning(self.notice)
 
     def on_end(self, event: Any) -> None:
         pass

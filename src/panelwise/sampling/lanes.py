@@ -38,7 +38,7 @@ def zeros(*shape: int) -> Rows:
 def _address(context: Any, builder: Any, call: Any, values: Any) -> Any:
     data = context.data_model_manager[call.args[0]].get(builder, values[0], "data")
     row = context.cast(builder, values[1], call.args[1], types.intp)
-    if config.BOUNDSCHECK:
+    if config.BOUNDSCHECK:  # type: ignore[attr-defined]
         items = context.data_model_manager[call.args[0]].get(builder, values[0], "nitems")
         cgutils.do_boundscheck(context, builder, row, builder.udiv(items, items.type(WIDTH)))
     vector = FLOATS if call.args[0].dtype == types.float32 else BITS

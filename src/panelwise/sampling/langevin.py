@@ -262,7 +262,7 @@ def _take_gradient(
     # From each end inward, since a gap carries every element beyond it.
     for place in range((size - scalars - 1) * ordered - 1, -1, -1):
         dimension, side = _outward(shape, place)
-        gap = _gap(state, np.int64(rows[dimension]), np.int64(rows[dimension - side]), side)
+        gap = _gap(state, rows[dimension], rows[dimension - side], side)
         height += log(gap)
         _carry_inward(force, dimension, dimension - side, gap * side)
         _carry_inward(pull, dimension, dimension - side, gap * side)
@@ -316,7 +316,7 @@ def _factorise(
             store(factor, row * size + row, load(state, prior.precision) * weight)
     for place in range((size - scalars - 1) * ordered - 1, -1, -1):
         outer, side = _outward(shape, place)
-        gap = _gap(state, np.int64(rows[outer]), np.int64(rows[outer - side]), side) * side
+        gap = _gap(state, rows[outer], rows[outer - side], side) * side
         for other in range(scalars, size):
             _carry_inward(factor, outer * size + other, (outer - side) * size + other, gap)
         for other in range(scalars, size):
@@ -380,7 +380,7 @@ def _step_taken(state: Rows, shape: Shape, rows: Integers, kept: Rows, step: Row
         store(
             step,
             dimension,
-            log(_gap(state, np.int64(rows[dimension]), np.int64(rows[dimension - side]), side) / old),
+            log(_gap(state, rows[dimension], rows[dimension - side], side) / old),
         )
 
 

@@ -64,7 +64,9 @@ class SpreadUpdate:
     ) -> None:
         stretches, self._unit = len(block.groups), unit
         size = stretches + sum(term.width for term in block.groups if term.width > 1 and term.prior.mean_sd)
-        self._likelihood, self._density = block.likelihood, following.density
+        # A group without observations is never written, so it must not hold another block's likelihood.
+        following.density = self._density = blank_density(len(following.density))
+        self._likelihood = block.likelihood
         self._terms, self._theirs = layout.records(block.groups), layout.records(theirs)
         self._theirs_rows = [layout.rows(term) for term in theirs]
         self._only_ours = [layout.rows(term) for term in block.groups if term not in theirs]
@@ -164,13 +166,13 @@ def _stretch_terms(
                 store(state, row, moved + (offset + (old + step) * own) * factor)
                 gain += log_slope - step * (old + 0.5 * step)
             add_to(whole, 1, gain)
-        for row in range(term.offsets, term.offsets + term.levels * term.stride):
-            store(state, row, load(state, row) * factor)
+        for place in range(term.offsets, term.offsets + term.levels * term.stride):
+            store(state, place, load(state, place) * factor)
         set_shared_variance(state, term, load(state, term.covariance) * factor * factor)
-    for row in range(len(applied)):
+    for index in range(len(applied)):
         if final:
-            store(stretch, row, 0.0)
-        store(applied, row, load(stretch, row))
+            store(stretch, index, 0.0)
+        store(applied, index, load(stretch, index))
 
 
 @kernel

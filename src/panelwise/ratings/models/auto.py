@@ -71,7 +71,8 @@ def _unrelated(ratings: Ratings) -> bool:
 
 
 def declare(ratings: Ratings, pool_tasks: bool = False) -> Model:
-    tasks, criteria = len(ratings.facet("task")) > 1, len(ratings.facet("criterion")) > 1
+    varied = np.count_nonzero(np.subtract(*Levels.of(ratings, ("criterion",)).extremes(ratings.score)))
+    tasks, criteria = len(ratings.facet("task")) > 1, varied > 1
     pooled, twice = pool_tasks and tasks, _share_reviewed_twice(ratings)
     alone = not twice
     # One score for each work cannot tell quality from noise, so then the ratio is assumed.
@@ -93,7 +94,7 @@ def declare(ratings: Ratings, pool_tasks: bool = False) -> Model:
         effects.append(Effect("halo", "location", WORK + RATER, _FAINT if _unrelated(ratings) else _SPREAD))
     slopes = _LOG_SLOPES
     # Of two criteria that one rater scores, nothing shows which is the noisier.
-    if assumed or (twice < 0.5 and len(ratings.facet("criterion")) == 2):
+    if assumed or (twice < 0.5 and varied == 2):
         slopes = _EQUAL_SLOPES
     # Where raters never differ, a free slope would grow without end.
     unanimous = twice >= 0.5 and _unanimous(ratings)
