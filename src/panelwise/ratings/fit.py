@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from panelwise.memory import trim
 from panelwise.ratings.assembly import assemble
 from panelwise.ratings.confidence import confidence_slopes
 from panelwise.ratings.declaration import RATER
@@ -73,6 +74,7 @@ def fit(design: Design, *, seed: int = 1, standardised: bool = True, draw_bytes:
     effort, cap = _EFFORT if design.model.name == "auto" else _EFFORT_OF_STUDIES
     most = int(np.clip(_PATIENCE / len(design.ratings), 2_000, 40_000))
     start = partial(Gibbs, assemble(design, standardised=standardised))
+    trim()
     # Effects nested in one another take longer to settle how they share the variance.
     warm_up = 140 if "halo" in design.parts and design.model.steps.spaced else 60
     least = 2 * int(np.clip(effort / np.sqrt(len(design.ratings)), 2 * warm_up, cap) / 2)
