@@ -6,6 +6,7 @@ rater with a poor track record counts for less, since scores given at random set
 
 from collections.abc import Mapping
 from copy import copy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -146,20 +147,27 @@ class Pool:
 
     def _reach(self, draw: Rows) -> tuple[Rows, Rows]:
         """Locations beyond which every rater gives every item its lowest score, or its highest."""
-        design = self.design
+        placing, slopes, scalings, steps = self._reaching
 
-        def extremes(effect: Effect) -> Rows:
-            rows = [draw[design.layout.rows(part.term)] for part in design.parts[effect.name]]
-            return _extremes(np.concatenate(rows) if len(rows) > 1 else rows[0])
+        def extremes(spans: list[slice]) -> Rows:
+            return _extremes(np.concatenate([draw[span] for span in spans]) if spans[1:] else draw[spans[0]])
 
-        model = design.model
-        ends: Any = sum(
-            extremes(effect) for effect in model.of_kind("location", "steps") if effect not in self._own
-        )
-        margin = _SATURATED * np.exp(-sum(extremes(effect)[0] for effect in model.of_kind("slope")) / 2)
-        for effect in model.of_kind("step_scale"):
-            margin += np.ptp(extremes(model.steps), axis=0) * np.expm1(np.maximum(extremes(effect)[1], 0))
+        ends: Any = sum(map(extremes, placing))
+        margin = _SATURATED * np.exp(-sum(extremes(spans)[0] for spans in slopes) / 2)
+        for spans in scalings:
+            margin += np.ptp(extremes(steps), axis=0) * np.expm1(np.maximum(extremes(spans)[1], 0))
         return ends[0] - margin, ends[1] + margin
+
+    @cached_property
+    def _reaching(self) -> tuple[list[list[slice]], list[list[slice]], list[list[slice]], list[slice]]:
+        """The rows of each effect that places a scale, of each slope and step scale, and of the steps."""
+        design, model = self.design, self.design.model
+
+        def spans(*kinds: Any) -> list[list[slice]]:
+            effects = [effect for effect in model.of_kind(*kinds) if effect not in self._own]
+            return [[design.layout.rows(part.term) for part in design.parts[one.name]] for one in effects]
+
+        return spans("location", "steps"), spans("slope"), spans("step_scale"), spans("steps")[0]
 
     def _cell_rows(self, effect: Effect) -> Integers:
         rows = self.design.rating_rows(effect)
