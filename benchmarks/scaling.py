@@ -132,7 +132,7 @@ def loop(_):
         grading.estimates.summary()["min_ess"] / (time.process_time() - began),
         grading.estimates.design,
     )
-    block, (state, gradient) = assemble(design).blocks[-1], zeros(2, design.layout.size)
+    block, (state, gradient) = assemble(design).blocks[0], zeros(2, design.layout.size)
     state[: design.layout.reported] = grading.estimates.point[:, None].astype(np.float32)
     density, rows = zeros(len(block.sizes), 2), zeros(10)
     rating = fastest(lambda: block.likelihood(state, gradient, density)) / table.height

@@ -31,26 +31,23 @@ def assemble(design: Design, *, standardised: bool = True) -> Hierarchy:
     together.sort(
         key=lambda block: (-(held := len({*block[1]} & {*stretched})), len(block[0]) if held else 0)
     )
-    blocks = [
-        _block(design, passes, levels, effects, chosen)
-        for place, (levels, effects) in enumerate(together)
-        for chosen in _pieces(len(levels), len(levels) if stretched and not place else _PIECE)
-    ]
-    spreads = None
+    blocks, spreads = [], None
     if stretched:
-        whole, (levels, effects) = design.levels(()), together[0]
-        likelihood = passes.likelihood(levels.index, {*effects, *stretched}, shared=False)
-        spreads = Block(_groups(design, stretched, whole), whole.counts(), likelihood)
+        whole, (levels, effects) = design.levels(()), together.pop(0)
+        own, wider = passes.likelihoods(levels.index, effects, stretched)
+        blocks.append(Block(_groups(design, effects, levels), levels.counts(), own))
+        spreads = Block(_groups(design, stretched, whole), whole.counts(), wider)
+    for levels, effects in together:
+        pieces = np.arange(len(levels)) // _PIECE
+        blocks += [
+            _block(design, passes, levels, effects, pieces == piece) for piece in range(pieces[-1] + 1)
+        ]
     unbounded = list(_unbounded(design, passes))
     if standardised:
         return Hierarchy(design.layout, blocks, _shifts(design), rescalings, spreads, unbounded)
     # A shift of one term alone only centres steps.
     shifts = [replace(shift, pin="") if len(shift.signs) > 1 else shift for shift in _shifts(design)]
     return Hierarchy(design.layout, blocks, shifts, [], spreads, unbounded)
-
-
-def _pieces(count: int, size: int) -> Iterator[NDArray[np.bool_]]:
-    return (np.arange(count) // size == piece for piece in range(-(-count // size)))
 
 
 def _block(

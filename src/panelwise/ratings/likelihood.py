@@ -63,7 +63,7 @@ def compiled(
 
     Bit c of `wanted` asks for the gradient of column c. Neighbouring ratings that share those rows are a run,
     and their gradients are summed before they are stored. The last column is 0, or `RUN_ENDS`, or
-    `GROUP_ENDS` plus the number of the group that ends there.
+    `GROUP_ENDS` plus the number of the group that ends there. If `scattered`, every rating ends a run.
 
     A row of `extras` holds a slope of the rating's own if `robust`, its two fractions if smooth, and its
     weight if `weighted`. A robust pass is also exact however far out a score lies. `factors` is scratch for
@@ -81,6 +81,7 @@ def compiled(
         table: Integers,
         extras: Any,
         wanted: int,
+        scattered: bool,
         centred: bool,
         logs: Integers,
         vectors: Integers,
@@ -190,7 +191,7 @@ def compiled(
                     if not adjacent:
                         by_low -= lower * (slope * scale)
                 ends = table[rating, ending]
-                if not ends:
+                if not ends | scattered:
                     continue
                 for column in range(steps):
                     if wanted >> column & 1:

@@ -69,19 +69,27 @@ class Passes:
             self._table[:, number] = column
         self._spans = _spans(design, [*slopes, *step_scales]), _spans(design, [model.steps])
 
-    def likelihood(
-        self, group: NDArray[np.intp], effects: Collection[Effect], *, shared: bool = True
-    ) -> Likelihood:
-        """The likelihood of each group of ratings, with the gradient for `effects`. Group -1 is left out.
+    def likelihood(self, group: Integers, effects: Collection[Effect]) -> Likelihood:
+        """The likelihood of each group of ratings, with the gradient for `effects`. Group -1 is left out."""
+        return self._over(*self._in_runs(group, effects), effects, scattered=False)
 
-        Cores beyond the batches' own share the pass, unless told not to since groups write to the same rows.
-        """
-        table, extras = self._in_runs(group, effects)
+    def likelihoods(
+        self, group: Integers, effects: Collection[Effect], further: Collection[Effect]
+    ) -> tuple[Likelihood, Likelihood]:
+        """The same, and from the same table one that also has the gradient for `further` effects."""
+        runs, wider = self._in_runs(group, effects), {*effects, *further}
+        own = self._over(*runs, effects, scattered=False)
+        return own, self._over(*runs, wider, scattered=len(wider) > len(effects))
+
+    def _over(
+        self, table: NDArray[np.uint32], extras: Rows, effects: Collection[Effect], *, scattered: bool
+    ) -> Likelihood:
+        """Cores beyond the batches' own share a pass, unless it is `scattered` over other groups' rows."""
         wanted = sum(1 << self._column[effect] for effect in effects)
-        count = max(1, min(thread_count() // BATCHES if shared else 1, len(table) // _RATINGS_PER_THREAD))
+        count = max(1, min(1 if scattered else thread_count() // BATCHES, len(table) // _RATINGS_PER_THREAD))
         ends = np.flatnonzero(table[:, -1] >= GROUP_ENDS) + 1
         edges = {0, len(table), *ends[np.searchsorted(ends, np.arange(1, count) * len(table) // count)]}
-        fixed = wanted, self._design.model.steps.centred, *self._spans
+        fixed = wanted, scattered, self._design.model.steps.centred, *self._spans
         own, *others = [
             (table[first:last], extras[first:last], *fixed) for first, last in pairwise(sorted(edges))
         ] or [(table, extras, *fixed)]
@@ -99,7 +107,7 @@ class Passes:
         return evaluate if others else evaluate_share
 
     def _in_runs(
-        self, group: NDArray[np.intp], effects: Collection[Effect]
+        self, group: Integers, effects: Collection[Effect]
     ) -> tuple[NDArray[np.uint32], NDArray[np.float32]]:
         """The table and extras in the order of the groups, with the end of each run and group marked."""
         design = self._design

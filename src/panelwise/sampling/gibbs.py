@@ -83,6 +83,8 @@ class Gibbs:
                 self._spreads.learn()
                 # A population with outliers mixes more slowly than well measured spreads do without help.
                 self._spreads_pace = _WAITING if self._mixtures and self._spreads.well_measured() else 1
+        if self._spreads and sweep + 1 == sweeps:
+            self._spreads.forget()
 
     def sweep(self) -> None:
         cautious = self._sweeps % _CAUTIOUS_EVERY == 0

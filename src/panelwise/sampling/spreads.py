@@ -110,6 +110,10 @@ class SpreadUpdate:
         self._paths[:, _RATE], self._paths[:, _REST] = rate, (1 - rate) * mean / rate
         self._moments *= 0.3
 
+    def forget(self) -> None:
+        """Free what warm-up gathered. Pages of memory that are never written cost nothing."""
+        self._moments = np.zeros(self._moments.shape, np.float32)
+
     def well_measured(self) -> bool:
         """Whether the observations, and not the prior, do most to place every term's levels."""
         return all(self._paths[term["first"] : term["mean"], _RATE].mean() > _MOSTLY for term in self._terms)
