@@ -9,6 +9,8 @@ import panelwise as pw
 from benchmarks.coverage import CASES, coverage
 from benchmarks.rating_accuracy import errors, held_out, read
 from benchmarks.stan_reference import summarise
+from panelwise.ratings.fit import fit
+from panelwise.ratings.grades import grades
 
 REFERENCE = Path(__file__).parent / "reference"
 
@@ -76,3 +78,11 @@ def test_estimates_that_run_away_are_refused(real_data):
     """Each of 305 raters gets 20 thresholds from a dozen scores, on criteria of very different lengths."""
     with pytest.raises(pw.InputError, match="ran away"):
         pw.grade(real_data / "ratings" / "auckland_peer.csv", model="ueno")
+
+
+def test_grades_from_the_fewest_kept_draws_are_nearly_those_from_all():
+    design = pw.grade(pw.simulate_ratings(persons=200, tasks=2, model="auto").ratings).estimates.design
+    whole, few = (grades(fit(design, draw_bytes=budget)) for budget in (None, 2**17))
+    # Left as they are, 128 independent draws would miss by 0.088 SDs.
+    assert (((few["grade"] - whole["grade"]) / whole["grade_sd"]) ** 2).mean() ** 0.5 < 0.06
+    assert (few["grade_sd"] / whole["grade_sd"]).mean() == pytest.approx(1, abs=0.03)

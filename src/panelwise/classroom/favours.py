@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 from statistics import NormalDist
 
 import numpy as np
@@ -141,41 +140,6 @@ def _mutual(mutual: pl.DataFrame) -> pl.DataFrame:
     return found.with_columns(group=pl.lit(None, pl.String))
 
 
-def strong_components(nodes: int, tails: Indices, heads: Indices) -> Iterator[list[int]]:
-    """The sets of two or more nodes in which arrows lead from each to every other, by Kosaraju's method.
-
-    SciPy has this, but takes longer to import than a class takes to check.
-    """
-    ahead, behind = _neighbours(nodes, tails, heads), _neighbours(nodes, heads, tails)
-    # A node that no arrow enters, or none leaves, is on no cycle.
-    fresh = [bool(out and back) for out, back in zip(ahead, behind, strict=True)]
-    unplaced, finished, path = fresh.copy(), [], [(-1, iter(range(nodes)))]
-    while path:
-        for node in path[-1][1]:
-            if fresh[node]:
-                fresh[node] = False
-                path.append((node, iter(ahead[node])))
-                break
-        else:
-            finished.append(path.pop()[0])
-    for first in reversed(finished[:-1]):
-        members = [first] if unplaced[first] else []
-        unplaced[first] = False
-        for member in members:
-            for node in behind[member]:
-                if unplaced[node]:
-                    unplaced[node] = False
-                    members.append(node)
-        if len(members) > 1:
-            yield members
-
-
-def _neighbours(nodes: int, tails: Indices, heads: Indices) -> list[list[int]]:
-    ordered = (np.sort(tails * nodes + heads) % nodes).tolist()
-    ends = np.cumsum(np.bincount(tails, minlength=nodes)).tolist()
-    return [ordered[start:end] for start, end in pairwise([0, *ends])]
-
-
 class _GroupSearch:
     """Groups whose reviews of each other call for an extra term in the consensus model.
 
@@ -233,9 +197,17 @@ class _GroupSearch:
             yield from self._strongly_connected(kind)
 
     def _strongly_connected(self, chosen: Mask) -> Iterator[frozenset[int]]:
-        for members in strong_components(self._size, self._rater[chosen], self._person[chosen]):
-            if len(members) <= 2 * _LARGEST_GROUP:
-                yield frozenset(members)
+        from scipy import sparse
+        from scipy.sparse.csgraph import connected_components
+
+        arrows = np.ones(chosen.sum(), bool), (self._rater[chosen], self._person[chosen])
+        label = connected_components(sparse.csr_array(arrows, (self._size, self._size)), connection="strong")[
+            1
+        ]
+        sizes = np.bincount(label)
+        order, ends = np.argsort(label, kind="stable"), np.cumsum(sizes)
+        for small in np.flatnonzero((sizes > 1) & (sizes <= 2 * _LARGEST_GROUP)):
+            yield frozenset(order[ends[small] - sizes[small] : ends[small]].tolist())
 
     def _improved(self, group: frozenset[int]) -> frozenset[int]:
         """Add or drop one student at a time, for as long as that strengthens the evidence."""

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from panelwise.arrays import Integers
 from panelwise.errors import InputError
 from panelwise.messages import Message
 from panelwise.ratings.declaration import ITEM, Columns, Effect, Model
@@ -47,7 +48,7 @@ class Design:
     ) -> None:
         self.model, self.ratings, self.anchors = model, ratings, anchors or {}
         self._levels: dict[Columns, Levels] = {}
-        self._rating_rows: dict[str, NDArray[np.intp]] = {}
+        self._rating_rows: dict[str, Integers] = {}
         items = self.levels(ITEM)
         self.scales = scales or find_scales(model, items)
         place = {item: number for number, scale in enumerate(self.scales) for item in scale.items}
@@ -93,15 +94,15 @@ class Design:
     def effect(self, name: str) -> Effect:
         return next(effect for effect in self.model.effects if effect.name == name)
 
-    def level_rows(self, effect: Effect) -> NDArray[np.intp]:
+    def level_rows(self, effect: Effect) -> Integers:
         """The first row of each level. Steps of a scale with a single score have none, and get row 0."""
-        rows = np.zeros(len(self.levels(effect.facet)), np.intp)
+        rows = np.zeros(len(self.levels(effect.facet)), np.int32)
         for part in self.parts[effect.name]:
             first = self.layout.rows(part.term).start
             rows[part.levels] = first + np.arange(part.term.levels) * part.term.width
         return rows
 
-    def rating_rows(self, effect: Effect) -> NDArray[np.intp]:
+    def rating_rows(self, effect: Effect) -> Integers:
         """The first row that each rating reads of this effect."""
         if effect.name not in self._rating_rows:
             self._rating_rows[effect.name] = self.level_rows(effect)[self.levels(effect.facet).index]

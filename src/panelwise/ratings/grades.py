@@ -17,6 +17,7 @@ from panelwise.ratings.pool import Pool
 from panelwise.sampling.lanes import WIDTH
 
 _DRAWS = 2048
+_FEW_KEPT = 16
 _WORKS_AT_ONCE = 20_000
 
 
@@ -29,8 +30,12 @@ def grade_draws(fit: Fit, pool: Pool, works: Integers, count: int = _DRAWS) -> N
     vectors = fit.posterior.vectors(count if len(pool.items) <= 40 else min(count, _DRAWS // 4))
     draws, weights = np.empty((len(vectors), len(works), WIDTH), np.float32), pool.item_weights[items, None]
     weighted = (weights != 1).any()
+    # A huge table keeps few draws, so they are centred on the mean of all the sweeps.
+    few = fit.posterior.draws.shape[1] <= _FEW_KEPT
+    offsets = pool.offsets(vectors, fit.posterior.mean, cells)[:, None].astype(np.float32) if few else 0
     for number, draw in enumerate(vectors):
         locations = pool.locations(draw, cells, generator)
+        locations += offsets
         if (error := pool.standard_error(draw)) is not None:
             half = for_pool.standard_normal(WIDTH // 2, np.float32)
             locations += error * np.concatenate([half, -half])

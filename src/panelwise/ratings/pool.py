@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from panelwise.arrays import Integers
+from panelwise.arrays import Floats, Integers
 from panelwise.ratings.adjacent import write_logits, write_odds
 from panelwise.ratings.declaration import ITEM, WORK, Effect
 from panelwise.ratings.design import Design
@@ -119,6 +119,13 @@ class Pool:
             values[unrated] = np.sqrt(variance) * generator.standard_normal((unrated.sum(), WIDTH))
             location -= values
         return location
+
+    def offsets(self, draws: list[Rows], mean: Floats, cells: Integers) -> Floats:
+        """How far each cell's `mean` quality lies above its average in these draws."""
+        rows = self._own_rows.take(cells, axis=0)
+        gaps = mean[rows] - np.mean([draw.take(rows, axis=0).mean(axis=-1) for draw in draws], axis=0)
+        gaps[rows == _NONE] = 0
+        return np.asarray(gaps[:, 0] - gaps[:, 1:].sum(axis=1))
 
     def standard_error(self, draw: Rows) -> Rows | None:
         """Peers stand for anyone who might have reviewed, so their mean severity is itself uncertain."""

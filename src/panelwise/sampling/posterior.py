@@ -11,7 +11,7 @@ from panelwise.sampling.lanes import WIDTH, Rows, add_to, load, maximum, minimum
 
 ENOUGH_TO_DIAGNOSE = 100
 """The fewest draws of a chain that show its autocorrelation."""
-_FEWEST_DRAWS, _MOST_DRAWS = 5, 4096
+_FEWEST_DRAWS, _MOST_DRAWS = 4, 4096
 
 
 @dataclass(frozen=True)
