@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from panelwise.arrays import Floats, numbered, ratio
+from panelwise.arrays import Floats, Integers, numbered, ratio
 from panelwise.ratings.declaration import Columns, Effect
 from panelwise.ratings.diagnostics.residuals import Moments, in_pieces, is_of_one_review
 from panelwise.ratings.estimates import Estimates
@@ -85,7 +85,7 @@ def _involves(effect: Effect, facet: Columns) -> bool:
     return not set(effect.facet).isdisjoint(facet)
 
 
-def _level_rows(estimates: Estimates, effect: Effect, ratings: NDArray[np.intp]) -> NDArray[np.intp]:
+def _level_rows(estimates: Estimates, effect: Effect, ratings: NDArray[np.intp]) -> Integers:
     """The rows of the levels that these ratings read, without the extreme ones unless all are."""
     design = estimates.design
     levels = design.levels(effect.facet)
