@@ -38,12 +38,11 @@ def main():
     }
     if DATA.is_dir():
         shapes |= {f"`{name}`": DATA / f"{name}.csv" for name in ("summeval", "conquest_writing")}
-    # Small tables of each kind load the kernels.
-    for table in (peers(20, 2), crossed(4, 15, 1, 2, 5), crossed(6, 1, 14, 2, 5), crossed(30, 1, 2, 2, 5)):
-        pw.grade(table)
     print("| Shape | Ratings | CPU s | For each rating, against the first | Sweeps |\n|---|---|---|---|---|")
     usual = None
     for name, source in shapes.items():
+        # The first call loads or compiles the kernels.
+        pw.grade(source)
         began = time.process_time()
         fit = pw.grade(source)
         seconds, count = time.process_time() - began, len(fit.ratings)

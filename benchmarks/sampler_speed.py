@@ -4,11 +4,12 @@
 
 It needs `pip install ".[benchmarks]"` and CmdStan. The figure is the worst parameter's bulk effective sample
 size by ArviZ, over the CPU time of warm-up and sampling. For panelwise that is the whole call of `grade` on
-a frame. Compilation is left out on both sides.
+a frame. Compilation is left out on both sides. Where runs are short, each side pools three seeds.
 """
 
 import sys
 import time
+from functools import partial
 
 import numpy as np
 from arviz_stats.base import array_stats
@@ -36,16 +37,20 @@ def worst_size(draws):
     return min(np.nanmin(sizes(values)) for values in draws.values())
 
 
-def run_panelwise(table, model):
-    pw.grade(table.head(400), model=model, seed=2)
+def run_panelwise(table, model, seed):
     began = time.process_time()
-    grading = pw.grade(table, model=model)
+    grading = pw.grade(table, model=model, seed=seed)
     seconds = time.process_time() - began
-    return (
-        {name: values.to_numpy() for name, values in grading.to_arviz().posterior.items()},
-        seconds,
-        grading,
-    )
+    return {name: values.to_numpy() for name, values in grading.to_arviz().posterior.items()}, seconds
+
+
+def pooled(run, seeds):
+    """The last run's draws, and the mean of the runs' seconds and of their worst effective sizes."""
+    figures = []
+    for seed in range(1, seeds + 1):
+        draws, seconds = run(seed)
+        figures.append((seconds, worst_size(draws)))
+    return draws, *np.mean(figures, axis=0)
 
 
 def disagreement(ours, theirs):
@@ -69,18 +74,22 @@ def compare_samplers(names):
     for name in names:
         model, shape = ("auto", "4800") if name == "auto" else ("uto-ueno", name)
         table = pw.simulate_ratings(**CLASSES[shape], model=model, seed=7).ratings
-        ours, seconds, grading = run_panelwise(table, model)
-        size = worst_size(ours)
+        design, seeds = pw.grade(table, model=model).estimates.design, 3 if table.height < 10_000 else 1
+        ours, seconds, size = pooled(partial(run_panelwise, table, model), seeds)
         rate = size / seconds
         print(f"| `{model}`, {table.height:,} | panelwise | {seconds:.2f} | {size:,.0f} | {rate:,.0f} | | |")
         runners = {"NumPyro": run_auto} if model == "auto" else RUNNERS
         for peer, runner in runners.items():
-            theirs, seconds = runner(
-                grading.estimates.design if model == "auto" else prepare(table), DRAWS, 1
-            )
-            size, gaps = worst_size(theirs), "{:.2f}, {:.2f}".format(*disagreement(ours, theirs))
+            given = design if model == "auto" else prepare(table)
+            theirs, seconds, size = pooled(partial(runner, given, DRAWS), seeds)
+            gaps = "{:.2f}, {:.2f}".format(*disagreement(ours, theirs))
             cells = f"{seconds:.1f} | {size:,.0f} | {size / seconds:.3g} | {rate * seconds / size:.0f}×"
             print(f"| | {peer} | {cells} | {gaps} |", flush=True)
+
+
+def run_declared(model, seed):
+    draws, seconds = run_nuts(model, DRAWS, seed)
+    return {name: values for name, values in draws.items() if not name.endswith(("_raw", "_factor"))}, seconds
 
 
 def compare_models():
@@ -89,10 +98,9 @@ def compare_models():
     print("| Model, 4,800 ratings | panelwise, ESS per s | NumPyro | Lead |\n|---|---|---|---|")
     for model in (name for name in MODELS if name != "auto"):
         table = pw.simulate_ratings(**CLASSES["4800"], model=model, seed=7).ratings
-        ours, seconds, grading = run_panelwise(table, model)
-        theirs, their_seconds = run_nuts(numpyro_model(grading.estimates.design), DRAWS, 1)
-        theirs = {name: values for name, values in theirs.items() if not name.endswith(("_raw", "_factor"))}
-        rates = worst_size(ours) / seconds, worst_size(theirs) / their_seconds
+        peer = partial(run_declared, numpyro_model(pw.grade(table, model=model).estimates.design))
+        runs = pooled(partial(run_panelwise, table, model), 3), pooled(peer, 3)
+        rates = [size / seconds for _, seconds, size in runs]
         print(f"| {model} | {rates[0]:,.0f} | {rates[1]:.3g} | {rates[0] / rates[1]:.0f}× |", flush=True)
 
 

@@ -5,7 +5,6 @@ import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 
 from cyclopts import App, CycloptsError, Parameter
@@ -28,29 +27,11 @@ _FAMILIES = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0 when done, 2 for bad input and 3 when not converged."""
-    if arguments is not None:
-        return _status(arguments)
-    # The process is ours. Searching Numba's objects for cycles as they load is a waste.
-    gc.set_threshold(1_000_000)
-    finished: list[int] = []
-    atexit.register(_leave, finished)
-    status = _status(sys.argv[1:])
-    if sys.argv[1:2] and sys.argv[1] in COMMANDS:
-        finished.append(status)
-    return status
-
-
-def _leave(finished: list[int]) -> None:
-    """Once an analysis is saved, skip Python's taking apart of every module: 4% of an ordinary `grade`."""
-    gc.freeze()
-    for status in finished:
-        with suppress(OSError):
-            sys.stdout.flush()
-            sys.stderr.flush()
-        os._exit(status)
-
-
-def _status(arguments: Sequence[str]) -> int:
+    if arguments is None:
+        # The process is ours. Searching Numba's objects for cycles, as they load and at exit, is a waste.
+        gc.set_threshold(1_000_000)
+        atexit.register(gc.freeze)
+        arguments = sys.argv[1:]
     try:
         return int(_commands(arguments)(arguments, exit_on_error=False) or 0)
     except CycloptsError:
