@@ -21,7 +21,8 @@ REVIEW = {"score-1": "3", "score-2": "4", "comment": "Clear."}
 def stored(project):
     tables = project.database.column("SELECT name FROM sqlite_master WHERE type = 'table'")
     rows = {table: project.database.rows(f"SELECT * FROM {table}") for table in tables}
-    return rows, sorted(project.folder.glob("uploads/*/*"))
+    # A reviewer's copy, whose name starts with a dot, is made when a valid link first asks for it.
+    return rows, sorted(project.folder.glob("uploads/*/[!.]*"))
 
 
 def with_files(project):
