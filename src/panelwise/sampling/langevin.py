@@ -134,7 +134,7 @@ def _update(
     shape = fixed if fixed[0] else (len(dimensions), dimensions[0].scalars, dimensions[0].ordered != 0)
     size = shape[0]
     degrees = _HEAVY if size <= 2 and (fixed[0] > 0 or len(places) > 1) else _LESS_HEAVY if fixed[0] else 0.0
-    longest = _LONGEST_STEP if size <= 2 or (not degrees and len(places) > 1) else _LONGEST_WIDE_STEP
+    longest = _LONGEST_STEP if size <= 2 else _LONGEST_WIDE_STEP
     sharpened = switching = False
     for dimension in range(size):
         store(units, size + dimension, sqrt(load(state, dimensions[dimension].unit)))
