@@ -3,7 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import panelwise as pw
 from benchmarks.calibration import CASES, draw_parameters, small_design
+from panelwise.options.reading import RatingOptions
 from panelwise.ratings import passes
 from panelwise.ratings.assembly import assemble
 from panelwise.ratings.design import Design
@@ -13,6 +15,7 @@ from panelwise.ratings.simulation import blank_ratings, rescored
 from panelwise.sampling.gibbs import Gibbs
 from panelwise.sampling.hierarchy import blank_density, log_density
 from panelwise.sampling.lanes import zeros
+from panelwise.tables.read import read_ratings
 
 
 def chains_for(case, weighted=False):
@@ -98,6 +101,23 @@ def test_the_spreads_likelihood_is_shared_with_no_other_block():
     raters, persons, *_ = Gibbs(assemble(Design(declare("uto-ueno", ratings), ratings)), generator)._updates
     assert raters.density.shape == persons.density.shape
     assert not np.shares_memory(raters.density, persons.density)
+
+
+def test_no_chain_of_a_well_measured_task_is_left_stranded_by_warm_up():
+    table = pw.simulate_ratings(persons=3000, tasks=4, reviews=5, model="auto", seed=21).ratings
+    ratings = read_ratings(table, RatingOptions(), True)
+    design = Design(declare("auto", ratings), ratings)
+    chains, rows = (
+        Gibbs(assemble(design), np.random.default_rng(0)),
+        design.layout.rows(design.layout.terms[2]),
+    )
+    shapes = []
+    for sweep in range(30):
+        chains.warm_up(sweep, 60)
+        # Only a task's own update changes the ratio of its thresholds' gaps.
+        gaps = np.diff(chains.state[rows].reshape(4, -1, 16), axis=1)
+        shapes.append(gaps[:, 0] / gaps[:, 1])
+    assert np.ptp(shapes[-8:], axis=0).min() > 1e-4
 
 
 def test_more_cores_share_a_pass_and_change_nothing(monkeypatch):

@@ -85,6 +85,9 @@ _WIDENING = 0.4
 _SHARPENING = 0.65
 # In standard deviations. Without it, a chain in a steep tail overshoots and is rejected for ever.
 _STRONGEST_PULL = 4.0
+# In logits. Over this distance a well measured level's pull is not limited, since with normal noise the way
+# back from a shortened step is so improbable that it would strand a chain ten standard deviations out.
+_NEARLY_QUADRATIC = 0.3
 # In warm-up, where one wild proposal's gradient would swamp the curvature that is being learned.
 _WILDEST_TRIAL = 3.0
 _SMALLEST_GAP, _NO_UNIT = 1e-6, 1e-30
@@ -175,7 +178,10 @@ def _update(
             drift = load(pull, dimension)
             # A leap is an independent draw, since an overshoot would land on the wrong side.
             leaps = load(units, dimension) < _NO_UNIT
-            drift = where(leaps, drift, length * minimum(maximum(drift, -strongest), strongest))
+            limit = strongest
+            if not degrees:
+                limit = maximum(_NEARLY_QUADRATIC / load(factor, dimension * (size + 1)), strongest)
+            drift = where(leaps, drift, length * minimum(maximum(drift, -limit), limit))
             if proposing:
                 noise = load(noises, number % CHUNK * size + dimension)
                 outward = where(drift < 0.0, absolute(noise), -absolute(noise))
