@@ -78,6 +78,8 @@ def fit(design: Design, *, seed: int = 1, standardised: bool = True, draw_bytes:
     # Effects nested in one another take longer to settle how they share the variance.
     warm_up = 140 if "halo" in design.parts and design.model.steps.spaced else 60
     least = 2 * int(np.clip(effort / np.sqrt(len(design.ratings)), 2 * warm_up, cap) / 2)
+    # The larger the table, the more posterior SDs away its chains begin.
+    warm_up += round(20 * max(np.log10(len(design.ratings) / 50_000), 0))
     lengths = {"warm_up": warm_up, "min_sweeps": least, "max_sweeps": most}
     auxiliary = layout.reported - layout.judged
     return Fit(
