@@ -15,6 +15,7 @@ from panelwise.classroom.fit_warnings import fit_warnings
 from panelwise.classroom.inputs import read_class
 from panelwise.classroom.release import as_released
 from panelwise.classroom.review_checks import check_reviews, compare_reviews
+from panelwise.memory import trim
 from panelwise.messages import Message
 from panelwise.options.declaration import part, takes
 from panelwise.options.ratings import MODELS, GradeOptions, ModelOptions
@@ -92,6 +93,7 @@ class Grading(GradeResult, Result):
         if not self.study:
             self.diagnosis.drop_residuals()
         files = super()._files(report) | saved
+        trim()
         # An import file goes to students as it is, with no room for a warning.
         for book in self.gradebooks if converged else ():
             files[book.file_name] = book.file(self.hand_back)
