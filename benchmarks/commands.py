@@ -100,7 +100,8 @@ JOBS = {
     "grade: a panel's rater study": panel,
     "grade --estimator jmle, rater study": lambda n: (panel(n)[0], {"estimator": "jmle"}),
     "grade --fit": saved_fit,
-    "grade --compare": lambda n: (peers(n, tasks=2), {"compare": True}),
+    # Where a person's works are unrelated, the models with one ability each have two modes and mix slowly.
+    "grade --compare": lambda n: (peers(n, tasks=2, model="uto-ueno"), {"compare": True}),
     "compare, a panel": lambda n: (peers(n, tasks=1, criteria=3, raters=6, reviews=2), {}),
     "rank proposals": lambda n: (peers(n, tasks=1, criteria=3, raters=n // 5, reviews=3), {"top": n // 10}),
     "rank pairs": lambda n: (
