@@ -22,6 +22,7 @@ _CLIMB = 14
 _MOVES = LEAPING, LEAPING, STEPPING, LEAPING, LEAPING, STEPPING, LEAPING, SWITCHING
 _UNBOUNDED_MOVES = (LEAPING, SWITCHING) * 3
 _FEW_LEVELS, _MOST_TURNS = 12, 8
+# An update that mixes well enough without every turn gets one sweep in this many.
 _WAITING = 3
 _OPPOSITION = 0.9
 # Every so often the steps are short, so that no chain stays where the usual step is too long.
