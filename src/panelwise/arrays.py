@@ -33,3 +33,17 @@ def numbered(keys: Integers) -> Indices:
     if len(keys) and (keys[1:] >= keys[:-1]).all():
         return np.cumsum(np.r_[False, keys[1:] != keys[:-1]])
     return np.unique(keys, return_inverse=True)[1]
+
+
+def stable_order(keys: Integers) -> Indices:
+    """As a stable `np.argsort`, which is several times slower. No key is negative."""
+    return np.asarray(np.sort(keys.astype(np.intp) * len(keys) + np.arange(len(keys))) % len(keys))
+
+
+def commonest(group: Integers, value: Integers) -> Indices:
+    """Each group's commonest value, or the highest of those."""
+    size = value.max() + 1
+    keys, counts = np.unique(group * size + value, return_counts=True)
+    best = np.zeros(group.max() + 1, np.intp)
+    np.maximum.at(best, keys // size, counts * size + keys % size)
+    return np.asarray(best % size)

@@ -8,7 +8,7 @@ from statistics import NormalDist
 import numpy as np
 import polars as pl
 
-from panelwise.arrays import Floats, Indices, Mask
+from panelwise.arrays import Floats, Indices, Mask, stable_order
 from panelwise.classroom.sheets import REVIEW, WORK
 from panelwise.ratings.diagnostics.consensus import Consensus, fit_consensus
 
@@ -153,7 +153,7 @@ class _GroupSearch:
         self._precision = 1 / consensus.variance
         self._pull = consensus.residual * self._precision
         self._degrees = max(float(np.sum(consensus.noise * self._precision)), 2.0)
-        self._order = np.sort(rater * len(rater) + np.arange(len(rater))) % len(rater)
+        self._order = stable_order(rater)
         self._starts = np.r_[0, np.cumsum(np.bincount(rater, minlength=self._size))]
         self._tested: dict[frozenset[int], tuple[float, float]] = {}
 
@@ -201,9 +201,8 @@ class _GroupSearch:
         from scipy.sparse.csgraph import connected_components
 
         arrows = np.ones(chosen.sum(), bool), (self._rater[chosen], self._person[chosen])
-        label = connected_components(sparse.csr_array(arrows, (self._size, self._size)), connection="strong")[
-            1
-        ]
+        graph = sparse.csr_array(arrows, (self._size, self._size))
+        label = connected_components(graph, connection="strong")[1]
         sizes = np.bincount(label)
         order, ends = np.argsort(label, kind="stable"), np.cumsum(sizes)
         for small in np.flatnonzero((sizes > 1) & (sizes <= 2 * _LARGEST_GROUP)):

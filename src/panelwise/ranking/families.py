@@ -11,7 +11,7 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from panelwise.arrays import Floats, Integers, numbered
+from panelwise.arrays import Floats, Integers, numbered, ratio
 from panelwise.messages import Message
 from panelwise.ranking.standings import MOST_TRUSTED
 from panelwise.tables.pairs import Pairs
@@ -47,7 +47,7 @@ class Panel:
         totals = np.empty((works, len(regular)))
         for column, one in enumerate(regular):
             own = rater == one
-            totals[:, column] = _ratio(*(np.bincount(work[own], part, works) for part in (total[own], None)))
+            totals[:, column] = ratio(*(np.bincount(work[own], part, works) for part in (total[own], None)))
         return cls(regular, totals)
 
 
@@ -103,11 +103,11 @@ def leaning_variance(departures: Floats, person: Integers, levels: Floats) -> Fl
         return np.zeros(persons)
     seen = ~np.isnan(departures)
     sizes = _sums(person, seen * 1.0)
-    means = _ratio(_sums(person, np.nan_to_num(departures)), sizes)
+    means = ratio(_sums(person, np.nan_to_num(departures)), sizes)
     within = np.nan_to_num(departures - means[person])
-    within = (within - _ratio(within.sum(axis=1), seen.sum(axis=1))[:, None]) * seen
+    within = (within - ratio(within.sum(axis=1), seen.sum(axis=1))[:, None]) * seen
     known = sizes > 1
-    chance = np.nan_to_num(_ratio(_sums(person, np.nan_to_num(within) ** 2), sizes * (sizes - 1)))
+    chance = np.nan_to_num(ratio(_sums(person, np.nan_to_num(within) ** 2), sizes * (sizes - 1)))
     leanings, line = np.zeros_like(means), np.column_stack([np.ones(persons), levels])
     for column, rows in enumerate(known.T):
         fitted = line[rows] @ np.linalg.lstsq(line[rows], means[rows, column])[0]
@@ -130,20 +130,20 @@ def by_family(values: Floats, raters: list[str], families: Sequence[list[str]]) 
         [place if place >= 0 else -1 - at for at, place in enumerate(places)], return_inverse=True
     )[1]
     members = np.eye(unit.max(initial=-1) + 1)[unit]
-    return _ratio(np.nan_to_num(_centred(values)) @ members, ~np.isnan(values) @ members)
+    return ratio(np.nan_to_num(_centred(values)) @ members, ~np.isnan(values) @ members)
 
 
 def _families(totals: Floats, person: Integers, task: Integers) -> list[Integers]:
     count, whole = totals.shape[1], _centred(totals)
     # What raters think of a person as a whole may be a bias of one of them, and so makes no family.
     within = _centred(totals, person) if task.any() else whole
-    level = np.nan_to_num(_ratio(np.nansum(whole, axis=1), (~np.isnan(whole)).sum(axis=1)))
+    level = np.nan_to_num(ratio(np.nansum(whole, axis=1), (~np.isnan(whole)).sum(axis=1)))
     expected = _others_mean(level, person) + _others_mean(level, task) * task.any()
     block = task if task.max() >= _BLOCKS else np.arange(len(task))
     covariances = _jackknifed(np.column_stack([within, whole, expected]), block % _BLOCKS)
     own = covariances[0, :count, :count]
     sds = np.sqrt(own.diagonal())
-    correlations = np.nan_to_num(_ratio(own, np.outer(sds, sds)))
+    correlations = np.nan_to_num(ratio(own, np.outer(sds, sds)))
     # Join the two closest groups each time. A family that holds a smaller one takes its place.
     found: list[Integers] = []
     groups = [[one] for one in range(count)]
@@ -188,7 +188,7 @@ def _copies(totals: Floats) -> list[Integers]:
     while len(left) > 1:
         gaps = totals[:, left] - totals[:, left[:1]]
         shared = (~np.isnan(gaps)).sum(axis=0)
-        same = _ratio(np.nansum(_centred(gaps) ** 2, axis=0), shared) < _COPY * np.nanvar(totals[:, left[0]])
+        same = ratio(np.nansum(_centred(gaps) ** 2, axis=0), shared) < _COPY * np.nanvar(totals[:, left[0]])
         same = np.r_[True, (same & (shared >= _FEWEST_WORKS))[1:]]
         groups += [left[same]] * int(same.sum() > 1)
         left = left[~same]
@@ -202,26 +202,22 @@ def _jackknifed(columns: Floats, block: Integers) -> Floats:
         for part in (np.nan_to_num(columns), ~np.isnan(columns) * 1.0)
     )
     sums, counts = (part.sum(axis=0) - np.r_[0 * part[:1], part] for part in (sums, counts))
-    return np.where(counts[0] >= _FEWEST_WORKS, _ratio(sums, counts), np.nan)
+    return np.where(counts[0] >= _FEWEST_WORKS, ratio(sums, counts), np.nan)
 
 
 def _others_mean(values: Floats, group: Integers) -> Floats:
-    return np.nan_to_num(_ratio(np.bincount(group, values)[group] - values, np.bincount(group)[group] - 1))
+    return np.nan_to_num(ratio(np.bincount(group, values)[group] - values, np.bincount(group)[group] - 1))
 
 
 def _centred(values: Floats, group: Integers | None = None) -> Floats:
     group = np.zeros(len(values), np.intp) if group is None else group
-    return values - _ratio(_sums(group, np.nan_to_num(values)), _sums(group, ~np.isnan(values) * 1.0))[group]
+    return values - ratio(_sums(group, np.nan_to_num(values)), _sums(group, ~np.isnan(values) * 1.0))[group]
 
 
 def _sums(group: Integers, values: Floats) -> Floats:
     sums = np.zeros((group.max() + 1, values.shape[1]))
     np.add.at(sums, group, values)
     return sums
-
-
-def _ratio(top: Floats | Integers, bottom: Floats | Integers) -> Floats:
-    return np.asarray(top / np.where(bottom == 0, np.nan, bottom))
 
 
 def _meetings(pairs: Pairs) -> Integers:

@@ -25,8 +25,8 @@ _FAR = 100.0
 @inline
 def write_logits(
     state: Rows, span: Span, centred: bool, location: Lanes, slope: Lanes, step_scale: Lanes, scratch: Rows
-) -> tuple[Lanes, Lanes]:
-    """Write each category's logit in base 2. Return the highest, and what centring took off the steps."""
+) -> Lanes:
+    """Write each category's logit in base 2, and return the highest."""
     first, count, row = span
     middle = splat(0.0)
     if centred:
@@ -40,19 +40,15 @@ def write_logits(
         running += rise - fall * load(state, first + step)
         store(scratch, row + step + 1, running)
         highest = maximum(running, highest)
-    return highest, middle
+    return highest
 
 
 @inline
-def write_odds(span: Span, highest: Lanes, scratch: Rows) -> Lanes:
-    """Turn the logits into relative chances, and return one over their sum."""
+def write_odds(span: Span, highest: Lanes, scratch: Rows) -> None:
+    """Turn the logits into relative chances."""
     _, count, first_row = span
-    whole = splat(0.0)
     for row in range(first_row, first_row + count + 1):
-        chance = exp2_bounded(maximum(load(scratch, row) - highest, -90.0))
-        store(scratch, row, chance)
-        whole += chance
-    return 1.0 / whole
+        store(scratch, row, exp2_bounded(maximum(load(scratch, row) - highest, -90.0)))
 
 
 @inline

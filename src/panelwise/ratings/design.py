@@ -102,10 +102,14 @@ class Design:
             rows[part.levels] = first + np.arange(part.term.levels) * part.term.width
         return rows
 
-    def rating_rows(self, effect: Effect) -> Integers:
+    def find_rating_rows(self, effect: Effect) -> Integers:
         """The first row that each rating reads of this effect."""
+        return self.level_rows(effect)[self.levels(effect.facet).index]
+
+    def rating_rows(self, effect: Effect) -> Integers:
+        """The same, kept for next time. The sampler does without, since memory is tightest in a run."""
         if effect.name not in self._rating_rows:
-            self._rating_rows[effect.name] = self.level_rows(effect)[self.levels(effect.facet).index]
+            self._rating_rows[effect.name] = self.find_rating_rows(effect)
             self._rating_rows[effect.name].flags.writeable = False
         return self._rating_rows[effect.name]
 

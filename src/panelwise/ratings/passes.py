@@ -52,9 +52,9 @@ class Passes:
                 own_slopes + design.parts[effect.name][0].term.start[design.levels(effect.facet).index, 0]
             )
         extras = [np.exp(own_slopes)] if robust else []
-        columns = [_rows(design, effect) for effect in [*locations, *slopes]]
+        columns = [design.find_rating_rows(effect) for effect in [*locations, *slopes]]
         if model.link == "adjacent":
-            columns += [_rows(design, model.steps), design.widths, design.category]
+            columns += [design.find_rating_rows(model.steps), design.widths, design.category]
         else:
             rows, fractions = _thresholds(design)
             columns, extras = columns + rows, extras + (fractions if smooth else [])
@@ -63,7 +63,7 @@ class Passes:
             self._extras[:, number] = extra
         for effect in step_scales:
             self._column[effect] = len(columns)
-            columns.append(_rows(design, effect))
+            columns.append(design.find_rating_rows(effect))
         self._table = np.zeros((len(design.ratings), len(columns) + 1), np.uint32)
         for number, column in enumerate(columns):
             self._table[:, number] = column
@@ -127,14 +127,9 @@ class Passes:
         return table, self._extras.take(order, axis=0)
 
 
-def _rows(design: Design, effect: Effect) -> Integers:
-    """As `Design.rating_rows`, which would keep them through the run, when memory is tightest."""
-    return design.level_rows(effect)[design.levels(effect.facet).index]
-
-
 def _thresholds(design: Design) -> tuple[list[Integers], list[Floats]]:
     """The rows of the thresholds below and above each rating and of any pivot, and their fractions."""
-    first, rows, fractions = _rows(design, design.model.steps), [], []
+    first, rows, fractions = design.find_rating_rows(design.model.steps), [], []
     starts = np.cumsum([0, *(len(scale.scores) for scale in design.scales)])
     intervals = np.concatenate([scale.intervals() for scale in design.scales], axis=1)
     category = starts[design.scale] + design.category

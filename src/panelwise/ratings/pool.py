@@ -286,7 +286,7 @@ def _trace_curves(
             if adjacent:
                 for last in range(_GRID - 1, -1, -run):
                     location, span = lowest + load(grid, 1) * last, (first, width, 0)
-                    highest, _ = write_logits(draw, span, centred, location, slope, step_scale, odds)
+                    highest = write_logits(draw, span, centred, location, slope, step_scale, odds)
                     write_odds(span, highest, odds)
                     ratio = splat(1.0)
                     for point in range(last, last - run, -1):

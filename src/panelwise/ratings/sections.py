@@ -7,7 +7,7 @@ them for a random sample of the class would call the raters of a weak section ha
 import numpy as np
 from numpy.typing import NDArray
 
-from panelwise.arrays import Integers, numbered
+from panelwise.arrays import Integers, commonest, numbered
 from panelwise.ratings.declaration import RATER
 from panelwise.ratings.levels import Levels
 from panelwise.sampling.kernels import kernel
@@ -33,17 +33,8 @@ def find_sections(subjects: Levels) -> Integers | None:
         links.append((np.flatnonzero(author >= 0) + len(raters), author[author >= 0]))
     community = _communities(*np.concatenate(links, axis=1))[: len(raters)]
     community[np.bincount(community)[community] < _FEWEST_RATERS] = -1
-    sections = _commonest(subject, community[rater] + 1)
+    sections = commonest(subject, community[rater] + 1)
     return numbered(sections) if np.ptp(sections) else None
-
-
-def _commonest(group: Integers, value: Integers) -> Integers:
-    """Each group's commonest value, or the highest of those."""
-    size = value.max() + 1
-    keys, counts = np.unique(group * size + value, return_counts=True)
-    best = np.zeros(group.max() + 1, np.intp)
-    np.maximum.at(best, keys // size, counts * size + keys % size)
-    return np.asarray(best % size)
 
 
 def _communities(first: Integers, second: Integers) -> NDArray[np.intp]:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from panelwise.arrays import Floats, Integers
+from panelwise.arrays import Floats, Integers, stable_order
 from panelwise.ratings.declaration import ITEM, RATER, WORK, Columns
 from panelwise.ratings.levels import Levels
 
@@ -70,7 +70,7 @@ def _noise_chances(level: Floats, work: NDArray[np.intp], rater: NDArray[np.intp
     lean, weight = np.zeros(len(level)), np.full(len(level), 1 / (noise + lean_variance))
     consistency = np.empty(len(level))
     # The reviews of some raters at a time, few enough to stay in the cache.
-    order = np.sort(rater * len(rater) + np.arange(len(rater))) % len(rater)
+    order = stable_order(rater)
     level, work, counts = level[order], work[order], np.bincount(rater)
     starts = np.r_[0, np.cumsum(counts)]
     firsts = np.unique(np.r_[rater[order[::_AT_ONCE]], len(counts)])

@@ -42,7 +42,6 @@ from panelwise.sampling.lanes import (
     where,
     zeros,
 )
-from panelwise.sampling.langevin import SAMPLING
 from panelwise.sampling.priors import OUTLIER_RATIO
 from panelwise.sampling.random import Stream
 
@@ -91,7 +90,12 @@ class SpreadUpdate:
         )
 
     def __call__(self, state: Rows, gradient: Rows, phase: int, caution: float) -> None:
-        self._state, self._gradient, self._moved, self._tuning = state, gradient, False, phase != SAMPLING
+        self._state, self._gradient, self._moved, self._tuning = (
+            state,
+            gradient,
+            False,
+            phase != langevin.SAMPLING,
+        )
         self._stretch[len(self._slope) + len(self._terms) : -2] = state[self._unit]
         self._update(self._stretch, self._slope, phase, caution)
         _hand_over(
@@ -131,10 +135,11 @@ class SpreadUpdate:
         self._likelihood(state, gradient, density)
         learning = self._moments if self._tuning and not self._moved else self._moments[:0]
         _collect(state, gradient, density, self._density, terms, paths, learning, stretch, slope, whole)
-        for rows in self._theirs_rows if not self._moved else []:
-            self._old_gradient[rows] = gradient[rows]
-        for rows in self._only_ours if self._moved else self._only_ours + self._theirs_rows:
+        for rows in self._only_ours:
             gradient[rows] = 0
+        if not self._moved:
+            for rows in self._theirs_rows:
+                self._old_gradient[rows], gradient[rows] = gradient[rows], 0
         self._moved = True
 
 

@@ -5,7 +5,7 @@ The count of an honest rater is beta-binomial, since honest raters too differ in
 
 import numpy as np
 
-from panelwise.arrays import Floats, Indices, Mask, numbered
+from panelwise.arrays import Floats, Indices, Mask, commonest, numbered
 from panelwise.ratings.declaration import ITEM, RATER, WORK
 from panelwise.ratings.diagnostics.consensus import Consensus
 from panelwise.ratings.diagnostics.departures import Finding
@@ -49,9 +49,7 @@ class Habits:
     def same_score(self) -> Finding:
         """Reviews that repeat the rater's most usual one, score for score."""
         pattern, kinds = self._patterns, self._patterns.max() + 1
-        best = np.zeros(len(self._counts), np.intp)
-        np.maximum.at(best, self._rater, _sizes(self._rater * kinds + pattern) * kinds + pattern)
-        usual = (best % kinds)[self._rater]
+        usual = commonest(self._rater, pattern)[self._rater]
         shown = pattern == usual
         # The share of the others' reviews, in the same band of quality, that have this rater's usual pattern.
         own_band = self._rater * _BANDS + self._quality
